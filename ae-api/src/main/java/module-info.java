@@ -1,0 +1,14 @@
+import org.jspecify.annotations.NullMarked;
+
+/** The event loop. Start at {@link org.ae4j.Ae}; a backend implements {@link org.ae4j.spi.AeBackend}. */
+@NullMarked
+module org.ae4j {
+    requires org.ae4j.timers;
+    requires static jdk.jfr;
+    requires static org.jspecify;
+
+    exports org.ae4j;
+    exports org.ae4j.spi;
+
+    uses org.ae4j.spi.AeBackend;
+}

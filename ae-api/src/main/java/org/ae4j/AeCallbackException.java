@@ -1,0 +1,66 @@
+package org.ae4j;
+
+import org.jspecify.annotations.Nullable;
+
+/** Says which callback threw; the cause is what it threw. Any thread may use it. */
+@SuppressWarnings("exports") // Users need not have JSpecify.
+public final class AeCallbackException extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    /** The kinds of callback that a loop runs. Any thread may use them. */
+    public enum Kind {
+        /** An {@link AeFileProc}. One that throws loses the directions it was called for. */
+        FILE,
+        /** An {@link AeTimeProc}. One that throws ends its timer. */
+        TIMER,
+        /** An {@link AeEventFinalizerProc}. */
+        FINALIZER,
+        /** The before-sleep proc. It stays installed if it throws. */
+        BEFORE_SLEEP,
+        /** The after-sleep proc. It stays installed if it throws. */
+        AFTER_SLEEP,
+        /** A task given to {@link AeEventLoop#execute}. */
+        TASK,
+        /** An action given to {@link AeEventLoop#beforeNextSleep}. */
+        ACTION,
+        /** An action given to {@link AeEventLoop#onClose}. */
+        CLOSE_ACTION
+    }
+
+    private final Kind kind;
+    private final int fd;
+    private final long timerId;
+    private final transient @Nullable Object clientData;
+
+    /** Takes -1 for an {@code fd} or a {@code timerId} that does not apply. */
+    public AeCallbackException(Kind kind, int fd, long timerId, @Nullable Object clientData, Throwable cause) {
+        super(
+                kind + " callback" + (fd >= 0 ? " of fd " + fd : "") + (timerId >= 0 ? " of timer " + timerId : "")
+                        + " threw " + cause,
+                cause);
+        this.kind = kind;
+        this.fd = fd;
+        this.timerId = timerId;
+        this.clientData = clientData;
+    }
+
+    /** The kind of callback that threw. */
+    public Kind kind() {
+        return kind;
+    }
+
+    /** A file proc's descriptor, which the loop leaves open; otherwise -1. */
+    public int fd() {
+        return fd;
+    }
+
+    /** A time proc's or a finalizer's timer; otherwise -1. */
+    public long timerId() {
+        return timerId;
+    }
+
+    /** The client data that the callback was given, if any. */
+    public @Nullable Object clientData() {
+        return clientData;
+    }
+}

@@ -1,0 +1,166 @@
+package org.ae4j;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One thread's loop over descriptors, timers and tasks. {@link Ae} creates it.
+ *
+ * <p>A pass goes: before-sleep proc, {@link #beforeNextSleep} actions, poll, after-sleep proc, file procs, tasks,
+ * timers.
+ *
+ * <p>While a thread is inside {@link #run} or {@link #processEvents}, it owns the loop and its {@link #io}, and other
+ * threads may call only the methods marked <i>any thread</i>; one that would change the loop throws {@link
+ * IllegalStateException}. At other times one thread at a time may use it.
+ */
+@SuppressWarnings("exports") // Users need not have JSpecify.
+public interface AeEventLoop extends Executor, AutoCloseable {
+    /** As the overload with client data, but leaves the descriptor's client data as it is. */
+    void createFileEvent(int fd, int mask, AeFileProc proc);
+
+    /**
+     * Calls {@code proc} on every pass in which {@code fd} is ready in a direction of {@code mask}. Directions that are
+     * already registered stay; the descriptor's one client data is replaced.
+     *
+     * @param mask {@link Ae#READABLE}, {@link Ae#WRITABLE} or both, and optionally {@link Ae#BARRIER}
+     * @throws IllegalArgumentException for a bad mask, or a descriptor that is negative or not below the set size
+     * @throws java.io.UncheckedIOException if the descriptor is not open
+     */
+    void createFileEvent(int fd, int mask, AeFileProc proc, @Nullable Object clientData);
+
+    /** Stops watching the directions in {@code mask}, at once. Deleting {@code WRITABLE} drops {@code BARRIER}. */
+    void deleteFileEvent(int fd, int mask);
+
+    /** The descriptor's registered mask, or {@link Ae#NONE}. */
+    int getFileEvents(int fd);
+
+    /** The descriptor's client data, or null if it has none or is not registered. */
+    @Nullable
+    Object getFileClientData(int fd);
+
+    /** A timer in milliseconds, with no client data and no finalizer. */
+    default long createTimeEvent(long millis, AeTimeProc proc) {
+        return createTimeEvent(millis, proc, null, null);
+    }
+
+    /** A timer in milliseconds. */
+    default long createTimeEvent(
+            long millis, AeTimeProc proc, @Nullable Object clientData, @Nullable AeEventFinalizerProc finalizer) {
+        return createTimeEvent(millis, TimeUnit.MILLISECONDS, proc, clientData, finalizer);
+    }
+
+    /**
+     * Calls {@code proc} once the delay has passed, never early. A negative delay counts as zero, and a huge one never
+     * ends. Whatever the unit, the proc's result is in milliseconds.
+     *
+     * @param finalizer called exactly once, when the timer ends, is deleted, or the loop closes
+     * @return an id that this loop never gives out again
+     */
+    long createTimeEvent(
+            long delay,
+            TimeUnit unit,
+            AeTimeProc proc,
+            @Nullable Object clientData,
+            @Nullable AeEventFinalizerProc finalizer);
+
+    /** Restarts a live timer with a new delay, which wins over a running proc's result. False for any other id. */
+    boolean resetTimeEvent(long id, long delay, TimeUnit unit);
+
+    /** Ends a live timer, so that its proc never starts again. False for any other id. */
+    boolean deleteTimeEvent(long id);
+
+    /** Runs the action once after the delay, and returns the timer's id. */
+    long after(Duration delay, Runnable action);
+
+    /**
+     * Runs the action one period from now, and again one period after each run ends. Returns the timer's id.
+     *
+     * @throws IllegalArgumentException if the period is not positive
+     */
+    long every(Duration period, Runnable action);
+
+    /**
+     * Runs one pass. A callback may call it, for a nested pass.
+     *
+     * @param flags {@link Ae#FILE_EVENTS}, {@link Ae#TIME_EVENTS} or both, and any other pass flags
+     * @return the descriptors that got a call, plus the timers and the tasks that ran
+     * @throws AeCallbackException if a callback throws and there is no error proc; the loop stays usable
+     * @throws IllegalStateException if the loop is closed, or if this is a virtual thread and the flags allow a wait
+     */
+    int processEvents(int flags);
+
+    /**
+     * Repeats passes until {@link #stop}, {@link #close} or an interrupt. A stopped loop can run again.
+     *
+     * @throws AeCallbackException if a callback throws and there is no error proc; the loop stays usable
+     * @throws IllegalStateException if the loop is closed or running, or if this is a virtual thread
+     */
+    void run();
+
+    /** Ends {@link #run} after the pass under way, or else makes the next one return at once. <i>Any thread.</i> */
+    void stop();
+
+    /**
+     * Runs the task on the loop's thread, exactly once and in the order of submission. <i>Any thread.</i>
+     *
+     * @throws java.util.concurrent.RejectedExecutionException if the loop is closed
+     */
+    @Override
+    void execute(Runnable task);
+
+    /** Whether the calling thread is running or closing this loop. <i>Any thread.</i> */
+    boolean inEventLoop();
+
+    /** Runs the action once, after the next before-sleep proc has returned and before the poll. */
+    void beforeNextSleep(Runnable action);
+
+    /** Sets or clears the proc that runs first in each pass. If it throws, that pass holds its actions back. */
+    void setBeforeSleepProc(@Nullable AeSleepProc proc);
+
+    /** Sets or clears the proc that runs right after each poll. */
+    void setAfterSleepProc(@Nullable AeSleepProc proc);
+
+    /** While true, no poll waits. */
+    void setDontWait(boolean dontWait);
+
+    /** The lowest descriptor number that the loop refuses. */
+    int getSetSize();
+
+    /** Changes the set size. Returns false, changing nothing, if a registered descriptor would not fit. */
+    boolean resizeSetSize(int setSize);
+
+    /** The backend's name, such as {@code epoll}. <i>Any thread.</i> */
+    String getApiName();
+
+    /** The monotonic clock that timers run on. <i>Any thread.</i> */
+    long nanoTime();
+
+    /** What the loop has done so far, and what waits in it. <i>Any thread.</i> */
+    AeStats stats();
+
+    /** A snapshot of the registered descriptors, in ascending order. */
+    List<AeFileEvent> listFileEvents();
+
+    /** A snapshot of the live timers, by deadline. */
+    List<AeTimeEvent> listTimeEvents();
+
+    /** Sockets and pipes that this loop can watch. <i>Any thread</i> may ask for it; the owner uses it. */
+    AeIo io();
+
+    /** Runs the action when the loop closes, after those that were added before it. */
+    void onClose(Runnable action);
+
+    /**
+     * Runs accepted tasks, pending actions, close actions and finalizers, and releases the poller. Registered
+     * descriptors stay open. If the loop is running, it returns at once and the loop closes when its pass ends.
+     * <i>Any thread</i>, any number of times.
+     */
+    @Override
+    void close();
+
+    /** Waits until the loop has closed, and returns false if the time ran out first. <i>Any thread.</i> */
+    boolean awaitClosed(Duration timeout) throws InterruptedException;
+}

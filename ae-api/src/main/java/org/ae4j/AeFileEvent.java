@@ -1,0 +1,25 @@
+package org.ae4j;
+
+import org.jspecify.annotations.Nullable;
+
+/** A descriptor's registration at one moment. Immutable, so any thread may use it. */
+@SuppressWarnings("exports") // Users need not have JSpecify.
+public interface AeFileEvent {
+    /** The descriptor. */
+    int fd();
+
+    /** The registered directions, and {@link Ae#BARRIER} if it is set. */
+    int mask();
+
+    /** Null unless {@link Ae#READABLE} is registered. */
+    @Nullable
+    AeFileProc readProc();
+
+    /** Null unless {@link Ae#WRITABLE} is registered. */
+    @Nullable
+    AeFileProc writeProc();
+
+    /** What both procs are given. */
+    @Nullable
+    Object clientData();
+}

@@ -1,0 +1,136 @@
+package org.ae4j;
+
+import java.io.IOException;
+import java.net.SocketAddress;
+import java.net.SocketOption;
+import java.nio.ByteBuffer;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Non-blocking sockets and pipes as {@code int} descriptors, the same on every backend. The thread that owns the loop
+ * may call it; while nobody runs the loop, one thread at a time may.
+ *
+ * <p>An address is a resolved {@link java.net.InetSocketAddress} or, for streams, a {@link
+ * java.net.UnixDomainSocketAddress}. The options are these of {@link java.net.StandardSocketOptions}: {@code
+ * SO_REUSEADDR}, {@code SO_REUSEPORT}, {@code SO_KEEPALIVE}, {@code SO_SNDBUF}, {@code SO_RCVBUF}, {@code SO_LINGER}
+ * (not positive), {@code SO_BROADCAST} and {@code TCP_NODELAY}. Failures are the JDK's exceptions. The datagram methods
+ * throw {@link UnsupportedOperationException} on a backend that lacks them.
+ */
+@SuppressWarnings("exports") // Users need not have JSpecify.
+public interface AeIo {
+    /** From {@link #accept}: nobody is waiting. */
+    int NO_CONNECTION = -1;
+
+    /** From {@link #receive}: nothing has arrived. */
+    int NO_DATAGRAM = -1;
+
+    /** Whether descriptors are the system's own, so that stdin or another library's can be registered too. */
+    boolean usesOsDescriptors();
+
+    /** Listens with no options. */
+    default int listen(SocketAddress address, int backlog) throws IOException {
+        return listen(address, backlog, Map.of());
+    }
+
+    /**
+     * Opens a listener, which is {@code READABLE} while a connection waits. Port 0 picks a free port.
+     *
+     * @param backlog how many connections may wait; zero or less leaves that to the backend
+     * @param options set before binding; accepted connections have them too
+     */
+    int listen(SocketAddress address, int backlog, Map<SocketOption<?>, ?> options) throws IOException;
+
+    /** The next waiting connection, or {@link #NO_CONNECTION}. */
+    int accept(int fd) throws IOException;
+
+    /** Connects from any local address, with no options. */
+    default int connect(SocketAddress remote) throws IOException {
+        return connect(remote, null, Map.of());
+    }
+
+    /** Starts to connect. Unless it throws at once, the descriptor turns {@code WRITABLE} at the end, good or bad. */
+    int connect(SocketAddress remote, @Nullable SocketAddress local, Map<SocketOption<?>, ?> options)
+            throws IOException;
+
+    /** True once connected, false until then. If the connect failed it throws why, and the caller closes. */
+    boolean finishConnect(int fd) throws IOException;
+
+    /** Reads once and moves the position. Returns the count, 0 if it would block, or -1 at the end of the stream. */
+    int read(int fd, ByteBuffer into) throws IOException;
+
+    /** Writes once and moves the position. Returns the count, which may be short, or 0 if it would block. */
+    int write(int fd, ByteBuffer from) throws IOException;
+
+    /** Sends the end of the stream. Reading goes on. */
+    void shutdownOutput(int fd) throws IOException;
+
+    /** A pipe: its read end, then its write end. */
+    int[] pipe() throws IOException;
+
+    /** Two stream sockets, connected to each other. */
+    int[] socketPair() throws IOException;
+
+    /** Opens a UDP socket with no options. */
+    default int bindDatagram(SocketAddress local) throws IOException {
+        return bindDatagram(local, Map.of());
+    }
+
+    /** Opens a UDP socket, sets the options and binds it. Port 0 picks a free port. */
+    default int bindDatagram(SocketAddress local, Map<SocketOption<?>, ?> options) throws IOException {
+        throw noDatagrams();
+    }
+
+    /**
+     * Makes a UDP socket send to and receive from this peer only. If the peer refuses a datagram, the socket turns
+     * {@code READABLE}, and the next send or receive throws {@link java.net.PortUnreachableException}.
+     */
+    default void connectDatagram(int fd, SocketAddress remote) throws IOException {
+        throw noDatagrams();
+    }
+
+    /** Sends the remaining bytes, even none, as one datagram to the connected peer. False if it would block. */
+    default boolean send(int fd, ByteBuffer from) throws IOException {
+        throw noDatagrams();
+    }
+
+    /** Sends the remaining bytes, even none, as one datagram to the address. False if it would block. */
+    default boolean send(int fd, ByteBuffer from, SocketAddress to) throws IOException {
+        throw noDatagrams();
+    }
+
+    /** Takes one datagram, and discards what does not fit. Returns the bytes stored, or {@link #NO_DATAGRAM}. */
+    default int receive(int fd, ByteBuffer into) throws IOException {
+        throw noDatagrams();
+    }
+
+    /** As {@link #receive}, but returns the sender, or null if nothing has arrived. */
+    default @Nullable SocketAddress receiveFrom(int fd, ByteBuffer into) throws IOException {
+        throw noDatagrams();
+    }
+
+    /** Sets one of the options listed above. */
+    <T> void setOption(int fd, SocketOption<T> option, T value) throws IOException;
+
+    /** The address that the socket is bound to. */
+    SocketAddress localAddress(int fd) throws IOException;
+
+    /** The address of the connected peer. */
+    SocketAddress remoteAddress(int fd) throws IOException;
+
+    /**
+     * Blocks the thread until the descriptor is ready, without running the loop or touching its registrations.
+     *
+     * @param millis how long to wait; negative for no limit
+     * @return the ready directions among those in {@code mask}, or {@link Ae#NONE} once the time is up
+     * @throws java.io.InterruptedIOException if the thread is interrupted; its flag stays set
+     */
+    int await(int fd, int mask, long millis) throws IOException;
+
+    /** Deletes the descriptor's events in this loop, and closes it. It works after the loop has closed, too. */
+    void close(int fd);
+
+    private static UnsupportedOperationException noDatagrams() {
+        return new UnsupportedOperationException("this backend has no UDP");
+    }
+}

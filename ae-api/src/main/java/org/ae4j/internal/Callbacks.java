@@ -1,0 +1,74 @@
+package org.ae4j.internal;
+
+import org.ae4j.AeCallbackException;
+import org.ae4j.AeCallbackException.Kind;
+import org.ae4j.AeErrorProc;
+import org.ae4j.AeEventLoop;
+import org.jspecify.annotations.Nullable;
+
+/** What surrounds every call of user code: timing it for the flight recorder, and reporting what it throws. */
+final class Callbacks {
+    /** The {@code key} of a callback that has neither a descriptor nor a timer. */
+    static final int NO_KEY = -1;
+
+    private static final boolean HAS_JFR =
+            ModuleLayer.boot().findModule("jdk.jfr").isPresent();
+
+    private final AeEventLoop loop;
+    private final @Nullable AeErrorProc errorProc;
+    private final @Nullable SlowCallbacks slow = HAS_JFR ? new SlowCallbacks() : null;
+    private @Nullable SlowCallbacks recording;
+
+    Callbacks(AeEventLoop loop, @Nullable AeErrorProc errorProc) {
+        this.loop = loop;
+        this.errorProc = errorProc;
+    }
+
+    /** Asked once a pass, so that a callback pays only a null check while nothing records. */
+    void checkForRecording() {
+        SlowCallbacks current = slow != null && slow.isRecording() ? slow : null;
+        if (current != recording) {
+            recording = current;
+        }
+    }
+
+    /** Call right before a callback, and give the result to {@link #end}. */
+    @Nullable
+    Object begin() {
+        return recording == null ? null : recording.begin();
+    }
+
+    void end(@Nullable Object timing, Kind kind, long key, Object callback) {
+        if (timing != null && slow != null) {
+            slow.end(timing, kind, fd(kind, key), timerId(kind, key), callback.getClass());
+        }
+    }
+
+    /** Hands an exception to the error proc, or throws it if there is none. An error is always thrown. */
+    void report(Kind kind, long key, @Nullable Object clientData, Throwable thrown) {
+        if (thrown instanceof Error error) {
+            throw error;
+        }
+        AeCallbackException error =
+                new AeCallbackException(kind, fd(kind, key), timerId(kind, key), clientData, thrown);
+        if (errorProc == null) {
+            throw error;
+        }
+        try {
+            errorProc.onError(loop, error);
+        } catch (RuntimeException | Error e) {
+            if (e != error && e != thrown && e.getCause() != error) {
+                e.addSuppressed(error);
+            }
+            throw e;
+        }
+    }
+
+    private static int fd(Kind kind, long key) {
+        return kind == Kind.FILE ? (int) key : NO_KEY;
+    }
+
+    private static long timerId(Kind kind, long key) {
+        return kind == Kind.FILE ? NO_KEY : key;
+    }
+}

@@ -1,0 +1,219 @@
+package org.ae4j.internal;
+
+import static java.net.StandardSocketOptions.SO_BROADCAST;
+import static java.net.StandardSocketOptions.SO_KEEPALIVE;
+import static java.net.StandardSocketOptions.SO_LINGER;
+import static java.net.StandardSocketOptions.SO_RCVBUF;
+import static java.net.StandardSocketOptions.SO_REUSEADDR;
+import static java.net.StandardSocketOptions.SO_REUSEPORT;
+import static java.net.StandardSocketOptions.SO_SNDBUF;
+import static java.net.StandardSocketOptions.TCP_NODELAY;
+import static java.util.Objects.requireNonNull;
+import static org.ae4j.internal.FileEvents.BOTH;
+
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.net.SocketException;
+import java.net.SocketOption;
+import java.net.UnixDomainSocketAddress;
+import java.net.UnknownHostException;
+import java.nio.ByteBuffer;
+import java.nio.ReadOnlyBufferException;
+import java.util.Map;
+import java.util.Set;
+import org.ae4j.AeIo;
+import org.jspecify.annotations.Nullable;
+
+/** A backend's I/O behind the checks of thread and argument that are the same for every backend. */
+final class CheckedIo implements AeIo {
+    private static final Set<SocketOption<?>> OPTIONS = Set.of(
+            SO_REUSEADDR, SO_REUSEPORT, SO_KEEPALIVE, SO_SNDBUF, SO_RCVBUF, SO_LINGER, SO_BROADCAST, TCP_NODELAY);
+
+    private final AeIo io;
+    private final Ownership ownership;
+    private final Lifecycle lifecycle;
+    private final FileEvents files;
+
+    CheckedIo(AeIo io, Ownership ownership, Lifecycle lifecycle, FileEvents files) {
+        this.io = io;
+        this.ownership = ownership;
+        this.lifecycle = lifecycle;
+        this.files = files;
+    }
+
+    @Override
+    public boolean usesOsDescriptors() {
+        return io.usesOsDescriptors();
+    }
+
+    @Override
+    public int listen(SocketAddress address, int backlog, Map<SocketOption<?>, ?> options) throws IOException {
+        return open().listen(resolved("listen", address), backlog, checked(options));
+    }
+
+    @Override
+    public int accept(int fd) throws IOException {
+        return on("accept", fd).accept(fd);
+    }
+
+    @Override
+    public int connect(SocketAddress remote, @Nullable SocketAddress local, Map<SocketOption<?>, ?> options)
+            throws IOException {
+        return open().connect(
+                        resolved("connect", remote), local == null ? null : resolved("bind", local), checked(options));
+    }
+
+    @Override
+    public boolean finishConnect(int fd) throws IOException {
+        return on("connect", fd).finishConnect(fd);
+    }
+
+    @Override
+    public int read(int fd, ByteBuffer into) throws IOException {
+        return on("read", fd).read(fd, writable(into));
+    }
+
+    @Override
+    public int write(int fd, ByteBuffer from) throws IOException {
+        return on("write", fd).write(fd, from);
+    }
+
+    @Override
+    public void shutdownOutput(int fd) throws IOException {
+        on("shutdown", fd).shutdownOutput(fd);
+    }
+
+    @Override
+    public int[] pipe() throws IOException {
+        return open().pipe();
+    }
+
+    @Override
+    public int[] socketPair() throws IOException {
+        return open().socketPair();
+    }
+
+    @Override
+    public int bindDatagram(SocketAddress local, Map<SocketOption<?>, ?> options) throws IOException {
+        return open().bindDatagram(internet("bind", local), checked(options));
+    }
+
+    @Override
+    public void connectDatagram(int fd, SocketAddress remote) throws IOException {
+        on("connect", fd).connectDatagram(fd, internet("connect", remote));
+    }
+
+    @Override
+    public boolean send(int fd, ByteBuffer from) throws IOException {
+        return on("send", fd).send(fd, from);
+    }
+
+    @Override
+    public boolean send(int fd, ByteBuffer from, SocketAddress to) throws IOException {
+        return on("send", fd).send(fd, from, internet("send", to));
+    }
+
+    @Override
+    public int receive(int fd, ByteBuffer into) throws IOException {
+        return on("receive", fd).receive(fd, writable(into));
+    }
+
+    @Override
+    public @Nullable SocketAddress receiveFrom(int fd, ByteBuffer into) throws IOException {
+        return on("receive", fd).receiveFrom(fd, writable(into));
+    }
+
+    @Override
+    public <T> void setOption(int fd, SocketOption<T> option, T value) throws IOException {
+        check(option, value);
+        on("setOption", fd).setOption(fd, option, value);
+    }
+
+    @Override
+    public SocketAddress localAddress(int fd) throws IOException {
+        return on("localAddress", fd).localAddress(fd);
+    }
+
+    @Override
+    public SocketAddress remoteAddress(int fd) throws IOException {
+        return on("remoteAddress", fd).remoteAddress(fd);
+    }
+
+    @Override
+    public int await(int fd, int mask, long millis) throws IOException {
+        if (mask == 0 || (mask & ~BOTH) != 0) {
+            throw new IllegalArgumentException("mask " + mask + " must be READABLE, WRITABLE or both");
+        }
+        if (Thread.currentThread().isInterrupted()) {
+            throw new InterruptedIOException("await: the thread was interrupted");
+        }
+        return on("await", fd).await(fd, mask, millis);
+    }
+
+    @Override
+    public void close(int fd) {
+        ownership.check();
+        if (fd >= 0) {
+            files.delete(fd, BOTH);
+            io.close(fd);
+        }
+    }
+
+    private AeIo open() {
+        lifecycle.checkUsable();
+        return io;
+    }
+
+    private AeIo on(String operation, int fd) throws IOException {
+        AeIo usable = open();
+        if (fd < 0) {
+            throw new IOException(operation + ": fd " + fd + " is negative");
+        }
+        return usable;
+    }
+
+    private static ByteBuffer writable(ByteBuffer buffer) {
+        if (buffer.isReadOnly()) {
+            throw new ReadOnlyBufferException();
+        }
+        return buffer;
+    }
+
+    private static SocketAddress resolved(String operation, SocketAddress address) throws IOException {
+        return address instanceof UnixDomainSocketAddress ? address : internet(operation, address);
+    }
+
+    private static SocketAddress internet(String operation, SocketAddress address) throws IOException {
+        if (!(requireNonNull(address, "address") instanceof InetSocketAddress internet)) {
+            throw new SocketException(
+                    operation + ": cannot use a " + address.getClass().getName());
+        }
+        if (internet.isUnresolved()) {
+            throw new UnknownHostException(
+                    operation + ": " + internet.getHostString() + " is unresolved, and the loop never waits for DNS");
+        }
+        return address;
+    }
+
+    private static Map<SocketOption<?>, ?> checked(Map<SocketOption<?>, ?> options) {
+        options.forEach(CheckedIo::check);
+        return options;
+    }
+
+    private static void check(SocketOption<?> option, @Nullable Object value) {
+        if (!OPTIONS.contains(option)) {
+            throw new UnsupportedOperationException("the socket option " + option + " is not supported");
+        }
+        if (!option.type().isInstance(value)) {
+            throw new IllegalArgumentException(
+                    option + " takes a " + option.type().getName() + ", not " + value);
+        }
+        if (value instanceof Integer number && (option == SO_LINGER ? number > 0 : number < 0)) {
+            throw new IllegalArgumentException(option
+                    + (option == SO_LINGER ? " above 0 would block the loop in close: " : " is negative: ")
+                    + number);
+        }
+    }
+}

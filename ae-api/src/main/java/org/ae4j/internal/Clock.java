@@ -1,0 +1,29 @@
+package org.ae4j.internal;
+
+import org.ae4j.spi.AeBackend;
+
+/** Nanoseconds since the loop was made. The backend's clock may start anywhere; these compare and saturate plainly. */
+final class Clock {
+    static final long NEVER = Long.MAX_VALUE;
+
+    private final AeBackend backend;
+    private final long origin;
+
+    Clock(AeBackend backend) {
+        this.backend = backend;
+        this.origin = backend.nanoTime();
+    }
+
+    long now() {
+        return backend.nanoTime() - origin;
+    }
+
+    long deadlineAfter(long delayNanos) {
+        long deadline = now() + Math.max(0, delayNanos);
+        return deadline < 0 ? NEVER : deadline;
+    }
+
+    long toBackendTime(long deadline) {
+        return deadline == NEVER || origin + deadline < origin ? NEVER : origin + deadline;
+    }
+}

@@ -1,0 +1,126 @@
+package org.ae4j.internal;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Optional;
+import java.util.ServiceConfigurationError;
+import java.util.ServiceLoader;
+import org.ae4j.AeBackendStatus;
+import org.ae4j.spi.AeBackend;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the installed backends and picks one. Any thread may call it. */
+public final class Discovery {
+    private static final String ARTIFACTS = "Add the Maven artifact org.ae4j:ae-epoll (Linux), org.ae4j:ae-kqueue"
+            + " (macOS, BSD), org.ae4j:ae-evport (illumos), org.ae4j:ae-select (any of those) or"
+            + " org.ae4j:ae-nio-fallback (anywhere).";
+    /** A class path that cannot be read makes the service loader fail for ever without moving on. */
+    private static final int MAX_LOAD_FAILURES = 32;
+
+    /** Highest priority first. */
+    private final List<AeBackend> backends = new ArrayList<>();
+
+    private final List<AeBackendStatus> notLoaded = new ArrayList<>();
+
+    private Discovery() {
+        Iterator<AeBackend> providers = ServiceLoader.load(AeBackend.class).iterator();
+        while (notLoaded.size() < MAX_LOAD_FAILURES) {
+            try {
+                if (!providers.hasNext()) {
+                    break;
+                }
+                backends.add(providers.next());
+            } catch (ServiceConfigurationError | LinkageError e) {
+                notLoaded.add(new AeBackendStatus("(not loaded)", Integer.MIN_VALUE, Optional.of(e)));
+            }
+        }
+        backends.sort(Comparator.comparingInt(AeBackend::priority).reversed().thenComparing(AeBackend::name));
+    }
+
+    public static List<AeBackendStatus> statuses() {
+        return new Discovery().checkAll();
+    }
+
+    /** The backend of this name, or else the one that {@code ae.backend} names, or else the best. */
+    public static AeBackend choose(@Nullable String name) {
+        String wanted = name != null ? name : System.getProperty("ae.backend");
+        Discovery found = new Discovery();
+        // Checking loads native code, so stop at the first that will do.
+        for (AeBackend backend : found.backends) {
+            if ((wanted == null || wanted.equals(backend.name()))
+                    && check(backend).whyUnavailable().isEmpty()) {
+                return backend;
+            }
+        }
+        throw wanted == null ? noneUsable(found.checkAll()) : cannotRun(wanted, found.checkAll());
+    }
+
+    public static AeBackend require(AeBackend backend) {
+        AeBackendStatus status = check(backend);
+        if (status.whyUnavailable().isPresent()) {
+            List<AeBackendStatus> statuses = new ArrayList<>(statuses());
+            statuses.add(0, status);
+            throw cannotRun(backend.name(), statuses);
+        }
+        return backend;
+    }
+
+    private List<AeBackendStatus> checkAll() {
+        List<AeBackendStatus> statuses = new ArrayList<>();
+        backends.forEach(backend -> statuses.add(check(backend)));
+        statuses.addAll(notLoaded);
+        return List.copyOf(statuses);
+    }
+
+    private static AeBackendStatus check(AeBackend backend) {
+        Throwable reason = null;
+        try {
+            backend.checkAvailable();
+        } catch (Exception | LinkageError e) {
+            reason = e;
+        }
+        return new AeBackendStatus(backend.name(), backend.priority(), Optional.ofNullable(reason));
+    }
+
+    private static IllegalStateException noneUsable(List<AeBackendStatus> statuses) {
+        IllegalStateException error =
+                new IllegalStateException("no event loop backend can run here." + reasons(statuses) + " " + ARTIFACTS);
+        statuses.forEach(status -> status.whyUnavailable().ifPresent(error::addSuppressed));
+        return error;
+    }
+
+    private static IllegalStateException cannotRun(String name, List<AeBackendStatus> statuses) {
+        Throwable cause = statuses.stream()
+                .filter(status -> status.name().equals(name))
+                .flatMap(status -> status.whyUnavailable().stream())
+                .findFirst()
+                .orElse(null);
+        String usable = statuses.stream()
+                .filter(status -> status.whyUnavailable().isEmpty())
+                .map(AeBackendStatus::name)
+                .collect(joining(", "));
+        return new IllegalStateException(
+                "backend '" + name + "' " + (cause == null ? "is not installed" : "cannot run here: " + describe(cause))
+                        + (usable.isEmpty()
+                                ? ". No other can run." + reasons(statuses) + " " + ARTIFACTS
+                                : ". Available: " + usable),
+                cause);
+    }
+
+    private static String reasons(List<AeBackendStatus> statuses) {
+        return statuses.stream()
+                .flatMap(status ->
+                        status.whyUnavailable().map(why -> " " + status.name() + ": " + describe(why) + ".").stream())
+                .collect(joining());
+    }
+
+    private static String describe(Throwable reason) {
+        return reason instanceof Exception && reason.getMessage() != null
+                ? reason.getMessage()
+                : reason + (reason.getCause() == null ? "" : ", caused by " + reason.getCause());
+    }
+}

@@ -1,0 +1,253 @@
+package org.ae4j.internal;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static org.ae4j.Ae.BARRIER;
+import static org.ae4j.internal.FileEvents.BOTH;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
+import org.ae4j.AeErrorProc;
+import org.ae4j.AeEventFinalizerProc;
+import org.ae4j.AeEventLoop;
+import org.ae4j.AeFileEvent;
+import org.ae4j.AeFileProc;
+import org.ae4j.AeIo;
+import org.ae4j.AeSleepProc;
+import org.ae4j.AeStats;
+import org.ae4j.AeTimeEvent;
+import org.ae4j.AeTimeProc;
+import org.ae4j.spi.AeBackend;
+import org.ae4j.spi.AePoller;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one loop, for every backend. This class checks each call and hands it on: {@link Pass} is what the loop does,
+ * and {@link Lifecycle} is how it starts and ends. The interface says which thread may call what.
+ */
+public final class EventLoop implements AeEventLoop {
+    private final AeBackend backend;
+    private final Ownership ownership = new Ownership();
+    private final Pass pass;
+    private final FileEvents files;
+    private final TimeEvents timers;
+    private final Lifecycle lifecycle;
+    private final AeIo io;
+    private int setSize;
+
+    private EventLoop(AeBackend backend, AePoller poller, int setSize, @Nullable AeErrorProc errorProc) {
+        this.backend = backend;
+        this.setSize = setSize;
+        pass = new Pass(this, poller, new Clock(backend), errorProc);
+        files = pass.files;
+        timers = pass.timers;
+        lifecycle = new Lifecycle(pass, ownership);
+        io = new CheckedIo(poller.io(), ownership, lifecycle, files);
+    }
+
+    public static AeEventLoop open(AeBackend backend, int setSize, @Nullable AeErrorProc errorProc) {
+        try {
+            return new EventLoop(backend, backend.openPoller(), setSize, errorProc);
+        } catch (IOException e) {
+            throw new UncheckedIOException("cannot open a loop on " + backend.name() + ": " + e.getMessage(), e);
+        }
+    }
+
+    public static int checkSetSize(int setSize) {
+        if (setSize < 0) {
+            throw new IllegalArgumentException("the set size is negative: " + setSize);
+        }
+        return setSize;
+    }
+
+    @Override
+    public int processEvents(int flags) {
+        return lifecycle.processEvents(flags);
+    }
+
+    @Override
+    public void run() {
+        lifecycle.run();
+    }
+
+    @Override
+    public void stop() {
+        pass.stop.requestStop();
+        pass.waker.wake();
+    }
+
+    @Override
+    public void execute(Runnable task) {
+        if (!pass.tasks.offer(requireNonNull(task, "task"))) {
+            throw new RejectedExecutionException("the loop is closed");
+        }
+        pass.waker.wake();
+    }
+
+    @Override
+    public boolean inEventLoop() {
+        return ownership.isMine();
+    }
+
+    @Override
+    public void beforeNextSleep(Runnable action) {
+        lifecycle.checkUsable();
+        pass.actions.offer(requireNonNull(action, "action"));
+    }
+
+    @Override
+    public void setBeforeSleepProc(@Nullable AeSleepProc proc) {
+        ownership.check();
+        pass.beforeSleep.set(proc);
+    }
+
+    @Override
+    public void setAfterSleepProc(@Nullable AeSleepProc proc) {
+        ownership.check();
+        pass.afterSleep.set(proc);
+    }
+
+    @Override
+    public void setDontWait(boolean dontWait) {
+        ownership.check();
+        pass.setDontWait(dontWait);
+    }
+
+    @Override
+    public void createFileEvent(int fd, int mask, AeFileProc proc) {
+        createFileEvent(fd, mask, proc, files.clientData(fd));
+    }
+
+    @Override
+    public void createFileEvent(int fd, int mask, AeFileProc proc, @Nullable Object clientData) {
+        lifecycle.checkUsable();
+        if (fd < 0 || fd >= setSize) {
+            throw new IllegalArgumentException(
+                    "fd " + fd + (fd < 0 ? " is negative" : " is not below the set size, " + setSize));
+        }
+        if ((mask & BOTH) == 0 || (mask & ~(BOTH | BARRIER)) != 0) {
+            throw new IllegalArgumentException(
+                    "mask " + mask + " must be READABLE, WRITABLE or both, and may add only BARRIER");
+        }
+        files.create(fd, mask, requireNonNull(proc, "proc"), clientData);
+    }
+
+    @Override
+    public void deleteFileEvent(int fd, int mask) {
+        ownership.check();
+        files.delete(fd, mask);
+    }
+
+    @Override
+    public int getFileEvents(int fd) {
+        return files.mask(fd);
+    }
+
+    @Override
+    public @Nullable Object getFileClientData(int fd) {
+        return files.clientData(fd);
+    }
+
+    @Override
+    public List<AeFileEvent> listFileEvents() {
+        return files.list();
+    }
+
+    @Override
+    public int getSetSize() {
+        return setSize;
+    }
+
+    @Override
+    public boolean resizeSetSize(int setSize) {
+        ownership.check();
+        if (!files.allBelow(checkSetSize(setSize))) {
+            return false;
+        }
+        this.setSize = setSize;
+        return true;
+    }
+
+    @Override
+    public long createTimeEvent(
+            long delay,
+            TimeUnit unit,
+            AeTimeProc proc,
+            @Nullable Object clientData,
+            @Nullable AeEventFinalizerProc finalizer) {
+        lifecycle.checkUsable();
+        return timers.create(unit.toNanos(delay), requireNonNull(proc, "proc"), clientData, finalizer);
+    }
+
+    @Override
+    public boolean resetTimeEvent(long id, long delay, TimeUnit unit) {
+        ownership.check();
+        return timers.reset(id, unit.toNanos(delay));
+    }
+
+    @Override
+    public boolean deleteTimeEvent(long id) {
+        ownership.check();
+        return timers.delete(id);
+    }
+
+    @Override
+    public long after(Duration delay, Runnable action) {
+        return createTimeEvent(
+                NANOSECONDS.convert(delay), NANOSECONDS, ActionTimer.ONCE, requireNonNull(action, "action"), null);
+    }
+
+    @Override
+    public long every(Duration period, Runnable action) {
+        long nanos = NANOSECONDS.convert(period);
+        if (nanos <= 0) {
+            throw new IllegalArgumentException("the period is not positive: " + period);
+        }
+        return createTimeEvent(nanos, NANOSECONDS, new ActionTimer(nanos), requireNonNull(action, "action"), null);
+    }
+
+    @Override
+    public List<AeTimeEvent> listTimeEvents() {
+        return timers.list();
+    }
+
+    @Override
+    public String getApiName() {
+        return backend.name();
+    }
+
+    @Override
+    public long nanoTime() {
+        return backend.nanoTime();
+    }
+
+    @Override
+    public AeStats stats() {
+        return pass.meter.snapshot(pass.clock, pass.tasks);
+    }
+
+    @Override
+    public AeIo io() {
+        return io;
+    }
+
+    @Override
+    public void onClose(Runnable action) {
+        lifecycle.checkUsable();
+        lifecycle.onClose(requireNonNull(action, "action"));
+    }
+
+    @Override
+    public void close() {
+        lifecycle.close();
+    }
+
+    @Override
+    public boolean awaitClosed(Duration timeout) throws InterruptedException {
+        return lifecycle.awaitClosed(timeout);
+    }
+}

@@ -1,0 +1,224 @@
+package org.ae4j.internal;
+
+import static java.util.Objects.requireNonNull;
+import static org.ae4j.Ae.BARRIER;
+import static org.ae4j.Ae.NONE;
+import static org.ae4j.Ae.READABLE;
+import static org.ae4j.Ae.WRITABLE;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.ae4j.AeCallbackException.Kind;
+import org.ae4j.AeEventLoop;
+import org.ae4j.AeFileEvent;
+import org.ae4j.AeFileProc;
+import org.ae4j.spi.AeFiredEvents;
+import org.ae4j.spi.AePoller;
+import org.jspecify.annotations.Nullable;
+
+/** The registered descriptors, in flat arrays indexed by number, and the delivery of what a poll found. */
+final class FileEvents implements AeFiredEvents {
+    static final int BOTH = READABLE | WRITABLE;
+
+    private final AeEventLoop loop;
+    private final AePoller poller;
+    private final Callbacks callbacks;
+    private final Meter meter;
+
+    private byte[] masks = new byte[64];
+    private @Nullable AeFileProc[] readProcs = new AeFileProc[64];
+    private @Nullable AeFileProc[] writeProcs = new AeFileProc[64];
+    private @Nullable Object[] clientData = new Object[64];
+    /** The directions that the last poll found. Unregistering clears them, so a reused number inherits nothing. */
+    private byte[] ready = new byte[64];
+
+    /** The descriptors of the last poll. The cursor is a field, so that a nested pass takes over from the outer one. */
+    private int[] fired = new int[64];
+
+    private int firedCount;
+    private int cursor;
+
+    FileEvents(AeEventLoop loop, AePoller poller, Callbacks callbacks, Meter meter) {
+        this.loop = loop;
+        this.poller = poller;
+        this.callbacks = callbacks;
+        this.meter = meter;
+    }
+
+    void create(int fd, int mask, AeFileProc proc, @Nullable Object data) {
+        int before = mask(fd);
+        // The poller goes first: it refuses a number that is not open, before the table grows to hold it.
+        watch(fd, before, before | mask);
+        if (fd >= masks.length) {
+            grow(fd + 1 + fd / 2);
+        }
+        masks[fd] = (byte) (before | mask);
+        if ((mask & READABLE) != 0) {
+            readProcs[fd] = proc;
+        }
+        if ((mask & WRITABLE) != 0) {
+            writeProcs[fd] = proc;
+        }
+        clientData[fd] = data;
+        if (before == NONE) {
+            meter.fds.add(1);
+        }
+    }
+
+    void delete(int fd, int mask) {
+        int before = mask(fd);
+        if (before == NONE) {
+            return;
+        }
+        int left = before & ~((mask & WRITABLE) != 0 ? mask | BARRIER : mask);
+        watch(fd, before, left);
+        if ((left & READABLE) == 0) {
+            readProcs[fd] = null;
+        }
+        if ((left & WRITABLE) == 0) {
+            writeProcs[fd] = null;
+        }
+        if ((left & BOTH) == 0) {
+            left = NONE;
+            ready[fd] = NONE;
+            clientData[fd] = null;
+            meter.fds.add(-1);
+        }
+        masks[fd] = (byte) left;
+    }
+
+    int mask(int fd) {
+        return fd >= 0 && fd < masks.length ? masks[fd] : NONE;
+    }
+
+    @Nullable
+    Object clientData(int fd) {
+        return mask(fd) == NONE ? null : clientData[fd];
+    }
+
+    boolean isEmpty() {
+        return meter.fds.get() == 0;
+    }
+
+    boolean allBelow(int limit) {
+        return IntStream.range(limit, masks.length).allMatch(fd -> masks[fd] == NONE);
+    }
+
+    List<AeFileEvent> list() {
+        return IntStream.range(0, masks.length)
+                .filter(fd -> masks[fd] != NONE)
+                .<AeFileEvent>mapToObj(fd -> new Snapshot(fd, masks[fd], readProcs[fd], writeProcs[fd], clientData[fd]))
+                .toList();
+    }
+
+    /** Forgets every registration without telling the poller, which is about to close. */
+    void clear() {
+        Arrays.fill(masks, (byte) NONE);
+        Arrays.fill(readProcs, null);
+        Arrays.fill(writeProcs, null);
+        Arrays.fill(clientData, null);
+        meter.fds.set(0);
+    }
+
+    /** Drops what the last poll has not delivered, the descriptor in hand included. The next poll finds it again. */
+    void dropFired() {
+        for (int i = Math.max(0, cursor - 1); i < firedCount; i++) {
+            ready[fired[i]] = NONE;
+        }
+        firedCount = 0;
+        cursor = 0;
+    }
+
+    @Override
+    public void add(int fd, int mask) {
+        int directions = mask & mask(fd) & BOTH;
+        if (directions == NONE) {
+            return;
+        }
+        if (ready[fd] == NONE) {
+            fired[firedCount++] = fd;
+        }
+        ready[fd] = (byte) (ready[fd] | directions);
+    }
+
+    /** Delivers the last poll, and returns how many descriptors got a call. */
+    int dispatch() {
+        int served = 0;
+        while (cursor < firedCount) {
+            int fd = fired[cursor++];
+            int first = (masks[fd] & BARRIER) == 0 ? READABLE : WRITABLE;
+            AeFileProc called = deliver(fd, first, null);
+            if (deliver(fd, first ^ BOTH, called) != null || called != null) {
+                served++;
+            }
+            ready[fd] = NONE;
+        }
+        return served;
+    }
+
+    /** Calls the direction's proc if it is still due and is not the one just called. Returns the proc that ran. */
+    private @Nullable AeFileProc deliver(int fd, int direction, @Nullable AeFileProc called) {
+        int mask = ready[fd] & masks[fd];
+        if ((mask & direction) == 0) {
+            return null;
+        }
+        AeFileProc proc = requireNonNull(direction == READABLE ? readProcs[fd] : writeProcs[fd]);
+        if (proc == called) {
+            return null;
+        }
+        if (called == null) {
+            meter.fileEventsRun.add(1);
+        }
+        Object data = clientData[fd];
+        Object timing = callbacks.begin();
+        try {
+            proc.onFileEvent(loop, fd, data, mask);
+        } catch (Throwable e) {
+            failed(fd, mask, proc, data, e);
+        } finally {
+            callbacks.end(timing, Kind.FILE, fd, proc);
+        }
+        return proc;
+    }
+
+    /** Still registered, the proc would throw on every pass. A replacement that it installed is left alone. */
+    private void failed(int fd, int mask, AeFileProc proc, @Nullable Object data, Throwable thrown) {
+        int its = (readProcs[fd] == proc ? READABLE : NONE) | (writeProcs[fd] == proc ? WRITABLE : NONE);
+        new Failures()
+                .attempt(() -> delete(fd, mask & its))
+                .attempt(() -> callbacks.report(Kind.FILE, fd, data, thrown))
+                .rethrow();
+    }
+
+    private void watch(int fd, int before, int after) {
+        if ((before & BOTH) == (after & BOTH)) {
+            return;
+        }
+        try {
+            poller.update(fd, before & BOTH, after & BOTH);
+        } catch (IOException e) {
+            throw new UncheckedIOException("cannot watch fd " + fd + ": " + e.getMessage(), e);
+        }
+    }
+
+    private void grow(int length) {
+        readProcs = Arrays.copyOf(readProcs, length);
+        writeProcs = Arrays.copyOf(writeProcs, length);
+        clientData = Arrays.copyOf(clientData, length);
+        ready = Arrays.copyOf(ready, length);
+        fired = Arrays.copyOf(fired, length);
+        // Last, as its length vouches for the others.
+        masks = Arrays.copyOf(masks, length);
+    }
+
+    private record Snapshot(
+            int fd,
+            int mask,
+            @Nullable AeFileProc readProc,
+            @Nullable AeFileProc writeProc,
+            @Nullable Object clientData)
+            implements AeFileEvent {}
+}

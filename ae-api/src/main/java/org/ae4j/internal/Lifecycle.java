@@ -1,0 +1,156 @@
+package org.ae4j.internal;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static org.ae4j.Ae.ALL_EVENTS;
+import static org.ae4j.Ae.CALL_AFTER_SLEEP;
+import static org.ae4j.Ae.CALL_BEFORE_SLEEP;
+import static org.ae4j.Ae.DONT_WAIT;
+
+import java.time.Duration;
+import java.util.concurrent.CountDownLatch;
+import org.ae4j.AeCallbackException.Kind;
+
+/** Runs a loop's passes on the thread that owns it, and closes it on whichever thread has it last. */
+final class Lifecycle {
+    private final Pass pass;
+    private final Ownership ownership;
+    private final RunQueue closeActions;
+    private final CountDownLatch released = new CountDownLatch(1);
+    private boolean closed;
+
+    Lifecycle(Pass pass, Ownership ownership) {
+        this.pass = pass;
+        this.ownership = ownership;
+        this.closeActions = new RunQueue(pass.callbacks, Kind.CLOSE_ACTION);
+    }
+
+    int processEvents(int flags) {
+        boolean hasWork = (flags & ALL_EVENTS) != 0;
+        enter(hasWork && (flags & DONT_WAIT) == 0);
+        int handled = 0;
+        try {
+            handled = hasWork ? pass.run(flags, ownership.isNested()) : 0;
+        } catch (Throwable e) {
+            new Failures().add(e).attempt(this::leave).rethrow();
+        }
+        leave();
+        return handled;
+    }
+
+    void run() {
+        if (ownership.isMine()) {
+            throw new IllegalStateException("run was called from a callback: use processEvents for a nested pass");
+        }
+        enter(true);
+        Failures failures = new Failures();
+        failures.attempt(() -> runUntilEnded(failures)).attempt(this::leave).rethrow();
+    }
+
+    void onClose(Runnable action) {
+        closeActions.offer(action);
+    }
+
+    void close() {
+        pass.stop.requestClose();
+        pass.waker.wake();
+        closeIfIdle();
+    }
+
+    boolean awaitClosed(Duration timeout) throws InterruptedException {
+        return released.await(NANOSECONDS.convert(timeout), NANOSECONDS);
+    }
+
+    /** Throws unless this thread may add to the loop. */
+    void checkUsable() {
+        ownership.check();
+        if (closed) {
+            throw closedError();
+        }
+    }
+
+    private void runUntilEnded(Failures failures) {
+        pass.stop.setInRun(true);
+        try {
+            while (!pass.stop.isEnding() && !Thread.currentThread().isInterrupted()) {
+                pass.run(ALL_EVENTS | CALL_BEFORE_SLEEP | CALL_AFTER_SLEEP, false);
+            }
+        } finally {
+            pass.stop.setInRun(false);
+        }
+        pass.stop.take();
+        if (!pass.stop.isCloseRequested()) {
+            runLastActions(failures);
+        }
+    }
+
+    private void runLastActions(Failures failures) {
+        // With the flag set, a before-sleep proc that syncs a FileChannel would close it instead.
+        boolean interrupted = Thread.interrupted();
+        failures.attempt(() -> {
+            if (!pass.actions.isEmpty() && pass.beforeSleep.call(true)) {
+                pass.actions.drain(failures);
+            }
+        });
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void enter(boolean mayWait) {
+        if (mayWait) {
+            Ownership.refuseVirtualThread();
+        }
+        ownership.enter();
+        if (closed) {
+            ownership.leave();
+            throw closedError();
+        }
+        if (!ownership.isNested()) {
+            pass.meter.busy.start(pass.clock.now());
+            pass.callbacks.checkForRecording();
+        }
+    }
+
+    private void leave() {
+        if (!ownership.isNested()) {
+            pass.meter.busy.stop(pass.clock.now());
+        }
+        ownership.leave();
+        // Read after letting go: a close that failed to take the loop has made its request by now.
+        if (pass.stop.isCloseRequested()) {
+            closeIfIdle();
+        }
+    }
+
+    private void closeIfIdle() {
+        if (released.getCount() == 0 || !ownership.tryAcquire()) {
+            return;
+        }
+        Failures failures = new Failures();
+        if (!closed) {
+            failures.attempt(() -> finish(failures)).attempt(pass.waker::closePoller);
+        }
+        closed = true;
+        ownership.leave();
+        released.countDown();
+        failures.rethrow();
+    }
+
+    private void finish(Failures failures) {
+        pass.tasks.close();
+        pass.tasks.drain(failures);
+        runLastActions(failures);
+        while (!closeActions.isEmpty()) {
+            closeActions.drain(failures);
+        }
+        closed = true;
+        for (long id : pass.timers.ids()) {
+            failures.attempt(() -> pass.timers.delete(id));
+        }
+        pass.files.clear();
+    }
+
+    private static IllegalStateException closedError() {
+        return new IllegalStateException("the loop is closed");
+    }
+}

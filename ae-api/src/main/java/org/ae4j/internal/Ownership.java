@@ -1,0 +1,65 @@
+package org.ae4j.internal;
+
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/** Which thread is running or closing a loop, and how deeply its passes nest. */
+final class Ownership {
+    private final AtomicReference<@Nullable Thread> owner = new AtomicReference<>();
+    private int depth;
+
+    /** Takes a loop that nobody has. */
+    boolean tryAcquire() {
+        if (!owner.compareAndSet(null, Thread.currentThread())) {
+            return false;
+        }
+        depth = 1;
+        return true;
+    }
+
+    void enter() {
+        if (isMine()) {
+            depth++;
+        } else if (!tryAcquire()) {
+            throw ownedBy(owner.get());
+        }
+    }
+
+    void leave() {
+        if (--depth == 0) {
+            owner.set(null);
+        }
+    }
+
+    boolean isMine() {
+        return owner.get() == Thread.currentThread();
+    }
+
+    boolean isNested() {
+        return depth > 1;
+    }
+
+    /** Throws if another thread has the loop. */
+    void check() {
+        // Opaque is enough to catch misuse, and keeps a fence out of every read and write.
+        Thread current = owner.getOpaque();
+        if (current != null && current != Thread.currentThread()) {
+            throw ownedBy(current);
+        }
+    }
+
+    /** A virtual thread in a native wait would hold its carrier, and with it other virtual threads. */
+    static void refuseVirtualThread() {
+        // Java 17 has no Thread.isVirtual.
+        String type = Thread.currentThread().getClass().getName();
+        if (type.startsWith("java.lang.") && type.endsWith("VirtualThread")) {
+            throw new IllegalStateException("an event loop cannot wait on a virtual thread: run it on a platform"
+                    + " thread, as in new Thread(loop::run).start(), and reach it with execute");
+        }
+    }
+
+    private static IllegalStateException ownedBy(@Nullable Thread thread) {
+        return new IllegalStateException("the loop is running on another thread"
+                + (thread == null ? "" : " ('" + thread.getName() + "')") + ": hand it the work with execute");
+    }
+}

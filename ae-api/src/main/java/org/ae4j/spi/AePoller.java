@@ -1,0 +1,35 @@
+package org.ae4j.spi;
+
+import java.io.Closeable;
+import java.io.IOException;
+import org.ae4j.AeIo;
+
+/**
+ * Reports level-triggered readiness to one loop. Masks hold {@code READABLE} and {@code WRITABLE} only.
+ *
+ * <p>One thread at a time calls it, except for {@link #wakeup}. The loop calls {@code close} once, and after it only
+ * {@code io().close}.
+ */
+public interface AePoller extends Closeable {
+    /**
+     * Changes the directions watched on a descriptor, wholly or not at all. The two masks differ.
+     *
+     * <p>Adding a direction throws if the descriptor is not open. Taking one away works even then, and an update to
+     * {@code NONE} never fails.
+     */
+    void update(int fd, int oldMask, int newMask) throws IOException;
+
+    /**
+     * Waits for readiness, a wake-up or the time-out, and reports what is ready. It may return early, as on a signal,
+     * but must not round a short wait down to none. An error or a hang-up counts as both directions.
+     *
+     * @param timeoutNanos zero not to wait, negative for no limit; as large as {@link Long#MAX_VALUE}
+     */
+    void poll(long timeoutNanos, AeFiredEvents fired) throws IOException;
+
+    /** Ends the poll under way, or else the next. Any thread may call it, but never during or after {@code close}. */
+    void wakeup();
+
+    /** The I/O whose descriptors this poller can watch. The loop checks arguments and threads before it calls. */
+    AeIo io();
+}
