@@ -1,0 +1,46 @@
+package org.ae4j.epoll;
+
+import java.io.IOException;
+import org.ae4j.epoll.internal.LibEpoll;
+import org.ae4j.posix.Errno;
+import org.ae4j.posix.NativeBuffer;
+import org.ae4j.posix.Scratch;
+
+/**
+ * A timerfd that ends waits. It is precise where {@code epoll_wait}'s own time-out is late by up to a millisecond, and
+ * it stays set from one wait to the next, so a busy loop makes one call for each deadline, not for each pass.
+ */
+final class Alarm {
+    private static final int CLOCK_MONOTONIC = 1;
+    private static final long SECOND = 1_000_000_000;
+    /** One deadline comes as a slightly different time-out on each pass. That is no reason to set the timer again. */
+    private static final long JITTER_NANOS = 2_000;
+
+    private static final Scratch ITIMERSPEC = new Scratch();
+
+    private final LibEpoll c;
+    final int fd;
+    private boolean set;
+    private long ringsAt;
+
+    Alarm(LibEpoll c, int flags) throws IOException {
+        this.c = c;
+        this.fd = Errno.check("timerfd_create", c.timerfd_create(CLOCK_MONOTONIC, flags));
+    }
+
+    /** Makes it ring no later than a positive time from now. It may ring sooner, for an earlier request. */
+    void ringWithin(long now, long nanos) throws IOException {
+        if (set && ringsAt - now <= nanos + JITTER_NANOS) {
+            return;
+        }
+        NativeBuffer spec = ITIMERSPEC.atLeast(32);
+        spec.bytes().putLong(16, nanos / SECOND).putLong(24, nanos % SECOND);
+        Errno.check("timerfd_settime", c.timerfd_settime(fd, 0, spec.address(), 0));
+        set = true;
+        ringsAt = now + nanos;
+    }
+
+    void rang() {
+        set = false;
+    }
+}

@@ -1,0 +1,22 @@
+import org.jspecify.annotations.NullMarked;
+
+/** What a native backend needs besides its poller. */
+@NullMarked
+@SuppressWarnings("requires-automatic") // jnr-ffi has no module descriptors.
+module org.ae4j.posix {
+    requires transitive org.ae4j;
+    requires org.jnrproject.ffi;
+    requires jffi;
+    // jnr-ffi needs these, and as an automatic module it cannot say so.
+    requires jdk.unsupported;
+    requires java.logging;
+    requires org.objectweb.asm;
+    requires org.objectweb.asm.commons;
+    requires org.objectweb.asm.tree.analysis;
+    requires org.objectweb.asm.util;
+    requires static org.jspecify;
+
+    exports org.ae4j.posix;
+    exports org.ae4j.posix.internal to
+            org.jnrproject.ffi;
+}

@@ -1,0 +1,108 @@
+package org.ae4j.posix;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one table of constants. Each row gives Linux, macOS, FreeBSD, OpenBSD and illumos, on x86-64 and aarch64, and
+ * takes the current system's value; a lone number holds for all five. Any thread may use it.
+ */
+public final class Abi {
+    /** The value of a constant that this system lacks. */
+    public static final int ABSENT = -1;
+
+    static final @Nullable Os OS = Os.current().orElse(null);
+
+    // Addresses
+    static final int AF_UNIX = 1;
+    static final int AF_INET = 2;
+    static final int AF_INET6 = row(10, 30, 28, 24, 26);
+    static final int SOCKADDR_HAS_LENGTH = row(0, 1, 1, 1, 0);
+    static final int SOCKADDR_IN6_SIZE = row(28, 28, 28, 28, 32);
+    static final int UNIX_PATH_SIZE = row(108, 104, 104, 104, 108);
+
+    // Sockets
+    static final int SOCK_STREAM = row(0x1, 0x1, 0x1, 0x1, 0x2);
+    static final int SOCK_DGRAM = row(0x2, 0x2, 0x2, 0x2, 0x1);
+    static final int SOCK_NONBLOCK = row(0x800, ABSENT, 0x20000000, 0x4000, 0x100000);
+    static final int SOCK_CLOEXEC = row(0x80000, ABSENT, 0x10000000, 0x8000, 0x80000);
+    static final int SOMAXCONN = row(4096, 128, 128, 128, 128);
+    static final int SHUT_WR = 1;
+    static final int MSG_NOSIGNAL = row(0x4000, 0x80000, 0x20000, 0x400, 0x200);
+    static final int MSG_DONTWAIT = row(0x40, 0x80, 0x80, 0x80, 0x80);
+
+    // Socket options
+    static final int SOL_SOCKET = row(0x1, 0xffff, 0xffff, 0xffff, 0xffff);
+    static final int SO_REUSEADDR = row(0x2, 0x4, 0x4, 0x4, 0x4);
+    static final int SO_REUSEPORT = row(0xf, 0x200, 0x200, 0x200, ABSENT);
+    static final int SO_KEEPALIVE = row(0x9, 0x8, 0x8, 0x8, 0x8);
+    static final int SO_BROADCAST = row(0x6, 0x20, 0x20, 0x20, 0x20);
+    static final int SO_ERROR = row(0x4, 0x1007, 0x1007, 0x1007, 0x1007);
+    static final int SO_SNDBUF = row(0x7, 0x1001, 0x1001, 0x1001, 0x1001);
+    static final int SO_RCVBUF = row(0x8, 0x1002, 0x1002, 0x1002, 0x1002);
+    static final int SO_LINGER = row(0xd, 0x80, 0x80, 0x80, 0x80);
+    static final int SO_NOSIGPIPE = row(ABSENT, 0x1022, 0x800, ABSENT, ABSENT);
+    static final int IPPROTO_TCP = 6;
+    static final int TCP_NODELAY = 0x1;
+    static final int IPPROTO_IPV6 = 41;
+    static final int IPV6_V6ONLY = row(26, 27, 27, 27, 39);
+
+    // Descriptors
+    static final int O_NONBLOCK = row(0x800, 0x4, 0x4, 0x4, 0x80);
+    static final int O_CLOEXEC = row(0x80000, 0x1000000, 0x100000, 0x10000, 0x800000);
+    static final int F_GETFD = 1;
+    static final int F_SETFD = 2;
+    static final int F_GETFL = 3;
+    static final int F_SETFL = 4;
+    static final int FD_CLOEXEC = 0x1;
+
+    // poll
+    static final int POLLIN = 0x1;
+    static final int POLLOUT = 0x4;
+    static final int POLLERR = 0x8;
+    static final int POLLHUP = 0x10;
+    static final int POLLNVAL = 0x20;
+
+    // errno
+    public static final int EPERM = 1;
+    public static final int ENOENT = 2;
+    public static final int EINTR = 4;
+    public static final int EBADF = 9;
+    public static final int ENOMEM = 12;
+    public static final int EACCES = 13;
+    public static final int EEXIST = 17;
+    public static final int EINVAL = 22;
+    public static final int EMFILE = 24;
+    public static final int EPIPE = 32;
+    public static final int EAGAIN = row(11, 35, 35, 35, 11);
+    public static final int EINPROGRESS = row(115, 36, 36, 36, 150);
+    public static final int ENOTSOCK = row(88, 38, 38, 38, 95);
+    public static final int EADDRINUSE = row(98, 48, 48, 48, 125);
+    public static final int EADDRNOTAVAIL = row(99, 49, 49, 49, 126);
+    public static final int ENETDOWN = row(100, 50, 50, 50, 127);
+    public static final int ENETUNREACH = row(101, 51, 51, 51, 128);
+    public static final int ECONNABORTED = row(103, 53, 53, 53, 130);
+    public static final int ECONNRESET = row(104, 54, 54, 54, 131);
+    public static final int ENOBUFS = row(105, 55, 55, 55, 132);
+    public static final int ENOTCONN = row(107, 57, 57, 57, 134);
+    public static final int ETIMEDOUT = row(110, 60, 60, 60, 145);
+    public static final int ECONNREFUSED = row(111, 61, 61, 61, 146);
+    public static final int EHOSTDOWN = row(112, 64, 64, 64, 147);
+    public static final int EHOSTUNREACH = row(113, 65, 65, 65, 148);
+    public static final int EPROTO = row(71, 100, 92, 95, 71);
+    public static final int ETIME = row(62, 101, ABSENT, ABSENT, 62);
+    public static final int EBADFD = row(77, ABSENT, ABSENT, ABSENT, 81);
+
+    private Abi() {}
+
+    private static int row(int linux, int macos, int freebsd, int openbsd, int illumos) {
+        return OS == null
+                ? ABSENT
+                : switch (OS) {
+                    case LINUX -> linux;
+                    case MACOS -> macos;
+                    case FREEBSD -> freebsd;
+                    case OPENBSD -> openbsd;
+                    case ILLUMOS -> illumos;
+                };
+    }
+}

@@ -1,0 +1,93 @@
+package org.ae4j.posix;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Map;
+import jnr.ffi.LibraryLoader;
+import jnr.ffi.LibraryOption;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * C functions bound to a Java interface, on first use. Keep one in a static field. Any thread may call it.
+ *
+ * <p>Give the interface {@code int} and {@code long} parameters only, with addresses from {@link Scratch}: such a call
+ * takes about 10 ns and allocates nothing. It must be public, and on the module path exported to {@code
+ * org.jnrproject.ffi}. A function that the library lacks throws {@link UnsatisfiedLinkError} when it is called.
+ *
+ * @param <T> the interface
+ */
+public final class NativeLibrary<T> {
+    /** Kept, because a second attempt says only that a class could not be initialised. */
+    private static volatile @Nullable Throwable jffiFailure;
+
+    private final Class<T> type;
+    private final Map<String, String> symbols;
+    private final String[] libraries;
+    private @Nullable T bound;
+
+    private NativeLibrary(Class<T> type, Map<String, String> symbols, String... libraries) {
+        this.type = type;
+        this.symbols = Map.copyOf(symbols);
+        this.libraries = libraries.clone();
+    }
+
+    /** Functions of the C library. */
+    public static <T> NativeLibrary<T> libc(Class<T> type) {
+        return of(type, Map.of(), "c");
+    }
+
+    /**
+     * Functions of other libraries, or under other names.
+     *
+     * @param symbols the symbol for each method whose name differs from it
+     * @param libraries short names, such as {@code c}, or paths
+     */
+    public static <T> NativeLibrary<T> of(Class<T> type, Map<String, String> symbols, String... libraries) {
+        return new NativeLibrary<>(type, symbols, libraries);
+    }
+
+    /** The bound functions, or an exception with the reason and the remedy. */
+    public synchronized T get() throws IOException {
+        if (bound == null) {
+            Os.require(Os.values());
+            loadJffi();
+            try {
+                LibraryLoader<T> loader = LibraryLoader.create(type).option(LibraryOption.LoadNow, true);
+                symbols.forEach(loader::map);
+                for (String library : libraries) {
+                    loader.library(library);
+                }
+                bound = loader.failImmediately().load();
+            } catch (LinkageError | RuntimeException e) {
+                throw new IOException("cannot bind " + String.join(", ", libraries) + ": " + firstLine(e), e);
+            }
+        }
+        return bound;
+    }
+
+    @SuppressWarnings("StaticAssignmentOfThrowable") // The failure is the whole JVM's, and cannot be had again.
+    private static void loadJffi() throws IOException {
+        Throwable failure = jffiFailure;
+        if (failure == null) {
+            try {
+                NativeBuffer.addressOf(ByteBuffer.allocateDirect(1));
+                return;
+            } catch (LinkageError | RuntimeException e) {
+                failure = jffiFailure = e;
+            }
+        }
+        throw new IOException(
+                "cannot load jffi's native library (" + firstLine(failure) + "). It is unpacked to java.io.tmpdir: set"
+                        + " -Djffi.extract.dir to a directory that is writable and allows execution, or use"
+                        + " org.ae4j:ae-nio-fallback",
+                failure);
+    }
+
+    private static String firstLine(Throwable failure) {
+        Throwable root = failure;
+        while (root.getCause() != null) {
+            root = root.getCause();
+        }
+        return root.toString().lines().findFirst().orElse("");
+    }
+}

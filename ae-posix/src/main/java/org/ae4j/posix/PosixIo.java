@@ -1,0 +1,328 @@
+package org.ae4j.posix;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static org.ae4j.Ae.NONE;
+import static org.ae4j.Ae.READABLE;
+import static org.ae4j.Ae.WRITABLE;
+import static org.ae4j.posix.Abi.AF_INET6;
+import static org.ae4j.posix.Abi.AF_UNIX;
+import static org.ae4j.posix.Abi.EAGAIN;
+import static org.ae4j.posix.Abi.EBADF;
+import static org.ae4j.posix.Abi.ECONNREFUSED;
+import static org.ae4j.posix.Abi.EINPROGRESS;
+import static org.ae4j.posix.Abi.EINTR;
+import static org.ae4j.posix.Abi.ENOTCONN;
+import static org.ae4j.posix.Abi.F_GETFD;
+import static org.ae4j.posix.Abi.OS;
+import static org.ae4j.posix.Abi.POLLERR;
+import static org.ae4j.posix.Abi.POLLHUP;
+import static org.ae4j.posix.Abi.POLLIN;
+import static org.ae4j.posix.Abi.POLLNVAL;
+import static org.ae4j.posix.Abi.POLLOUT;
+import static org.ae4j.posix.Abi.SHUT_WR;
+import static org.ae4j.posix.Abi.SOCK_DGRAM;
+import static org.ae4j.posix.Abi.SOCK_STREAM;
+import static org.ae4j.posix.Abi.SOMAXCONN;
+
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.net.BindException;
+import java.net.PortUnreachableException;
+import java.net.SocketAddress;
+import java.net.SocketOption;
+import java.net.StandardSocketOptions;
+import java.nio.ByteBuffer;
+import java.util.Map;
+import org.ae4j.AeIo;
+import org.ae4j.posix.internal.LibC;
+import org.jspecify.annotations.Nullable;
+
+/** {@link AeIo} on the system's own descriptors. A poller opens one for itself; one thread at a time may use it. */
+@SuppressWarnings("exports") // Users need not have JSpecify.
+public final class PosixIo implements AeIo {
+    static final NativeLibrary<LibC> LIBC =
+            OS == Os.ILLUMOS ? NativeLibrary.of(LibC.class, Map.of(), "socket", "c") : NativeLibrary.libc(LibC.class);
+
+    /** An interrupt does not end a native wait, so {@code await} looks for one this often. */
+    private static final int AWAIT_SLICE_MILLIS = 20;
+
+    private static final Scratch POLLFD = new Scratch();
+
+    private final LibC c;
+    private final Descriptors descriptors;
+    private final Transfers transfers;
+
+    PosixIo(LibC c) {
+        this.c = c;
+        this.descriptors = new Descriptors(c);
+        this.transfers = new Transfers(c);
+    }
+
+    /** Holds no descriptor, so it needs no closing. Throws the reason if native calls cannot be made here. */
+    public static PosixIo open() throws IOException {
+        return new PosixIo(LIBC.get());
+    }
+
+    /** The directions as {@code poll}'s event bits. */
+    public static int toPollEvents(int mask) {
+        return ((mask & READABLE) != 0 ? POLLIN : 0) | ((mask & WRITABLE) != 0 ? POLLOUT : 0);
+    }
+
+    /** The directions that {@code poll}'s event bits wake. An error or a hang-up wakes both. */
+    public static int fromPollEvents(int events) {
+        return ((events & (POLLIN | POLLERR | POLLHUP)) != 0 ? READABLE : NONE)
+                | ((events & (POLLOUT | POLLERR | POLLHUP)) != 0 ? WRITABLE : NONE);
+    }
+
+    /** Whether the number is an open descriptor, for pollers whose kernel learns of one only when it polls. */
+    public boolean isOpen(int fd) {
+        return c.fcntl(fd, F_GETFD, 0) >= 0;
+    }
+
+    /** Opens a wake-up pipe, which the caller closes. */
+    public WakeupPipe openWakeupPipe() throws IOException {
+        return new WakeupPipe(c, pipe());
+    }
+
+    @Override
+    public boolean usesOsDescriptors() {
+        return true;
+    }
+
+    @Override
+    public int listen(SocketAddress address, int backlog, Map<SocketOption<?>, ?> options) throws IOException {
+        return socket(address, SOCK_STREAM, fd -> {
+            if (SocketAddresses.family(address) != AF_UNIX) {
+                setOption(fd, StandardSocketOptions.SO_REUSEADDR, true);
+            }
+            prepare(fd, address, options);
+            Descriptors.check("listen", c.listen(fd, backlog > 0 ? backlog : SOMAXCONN));
+        });
+    }
+
+    @Override
+    public int accept(int fd) throws IOException {
+        return descriptors.accept(fd);
+    }
+
+    @Override
+    public int connect(SocketAddress remote, @Nullable SocketAddress local, Map<SocketOption<?>, ?> options)
+            throws IOException {
+        return socket(remote, SOCK_STREAM, fd -> {
+            prepare(fd, local, options);
+            startConnect(fd, remote, SocketAddresses.encode(remote, false));
+        });
+    }
+
+    @Override
+    public boolean finishConnect(int fd) throws IOException {
+        if (isConnected(fd)) {
+            return true;
+        }
+        if (poll(fd, WRITABLE, 0) == NONE) {
+            return false;
+        }
+        int errno = descriptors.takeError(fd);
+        if (errno == 0 && isConnected(fd)) {
+            return true;
+        }
+        // With no error left, an earlier call has taken it.
+        throw Errno.connectException("connect", errno != 0 ? errno : ENOTCONN);
+    }
+
+    @Override
+    public int read(int fd, ByteBuffer into) throws IOException {
+        // A read of no bytes would look like the end of the stream.
+        if (!into.hasRemaining()) {
+            return 0;
+        }
+        int count = transfers.in(fd, into, null);
+        return count > 0 ? count : count == 0 ? -1 : wouldBlock("read", -count);
+    }
+
+    @Override
+    public int write(int fd, ByteBuffer from) throws IOException {
+        int count = transfers.out(fd, from, null);
+        return count >= 0 ? count : wouldBlock("write", -count);
+    }
+
+    @Override
+    public void shutdownOutput(int fd) throws IOException {
+        Descriptors.check("shutdown", c.shutdown(fd, SHUT_WR));
+    }
+
+    @Override
+    public int[] pipe() throws IOException {
+        return descriptors.pipe();
+    }
+
+    @Override
+    public int[] socketPair() throws IOException {
+        return descriptors.socketPair();
+    }
+
+    @Override
+    public int bindDatagram(SocketAddress local, Map<SocketOption<?>, ?> options) throws IOException {
+        return socket(local, SOCK_DGRAM, fd -> prepare(fd, local, options));
+    }
+
+    @Override
+    public void connectDatagram(int fd, SocketAddress remote) throws IOException {
+        startConnect(fd, remote, encodeFor(fd, remote));
+    }
+
+    @Override
+    public boolean send(int fd, ByteBuffer from) throws IOException {
+        return datagramMoved("send", transfers.out(fd, from, null));
+    }
+
+    @Override
+    public boolean send(int fd, ByteBuffer from, SocketAddress to) throws IOException {
+        // Linux takes an IPv4 address on an IPv6 socket as it is, which saves asking for the family.
+        NativeBuffer receiver = OS == Os.LINUX ? SocketAddresses.encode(to, false) : encodeFor(fd, to);
+        return datagramMoved("send", transfers.out(fd, from, receiver));
+    }
+
+    @Override
+    public int receive(int fd, ByteBuffer into) throws IOException {
+        int count = transfers.in(fd, into, null);
+        return datagramMoved("receive", count) ? count : NO_DATAGRAM;
+    }
+
+    @Override
+    public @Nullable SocketAddress receiveFrom(int fd, ByteBuffer into) throws IOException {
+        NativeBuffer sender = SocketAddresses.blank();
+        return datagramMoved("receive", transfers.in(fd, into, sender)) ? SocketAddresses.decode(sender) : null;
+    }
+
+    @Override
+    public <T> void setOption(int fd, SocketOption<T> option, T value) throws IOException {
+        descriptors.setOption(fd, option, value);
+    }
+
+    @Override
+    public SocketAddress localAddress(int fd) throws IOException {
+        return SocketAddresses.decode(localName(fd));
+    }
+
+    @Override
+    public SocketAddress remoteAddress(int fd) throws IOException {
+        NativeBuffer name = SocketAddresses.blank();
+        Descriptors.check("remoteAddress", peerName(fd, name));
+        return SocketAddresses.decode(name);
+    }
+
+    @Override
+    @SuppressWarnings("ThreadPriorityCheck") // The yield is how a virtual thread lets go of its carrier.
+    public int await(int fd, int mask, long millis) throws IOException {
+        long start = System.nanoTime();
+        for (long left = millis < 0 ? Long.MAX_VALUE : millis; ; ) {
+            int ready = poll(fd, mask, (int) Math.min(left, AWAIT_SLICE_MILLIS));
+            if (Thread.currentThread().isInterrupted()) {
+                throw new InterruptedIOException("await: the thread was interrupted");
+            }
+            if (millis >= 0) {
+                left = millis - NANOSECONDS.toMillis(System.nanoTime() - start);
+            }
+            if (ready != NONE || left <= 0) {
+                return ready;
+            }
+            Thread.yield();
+        }
+    }
+
+    @Override
+    public void close(int fd) {
+        // Whatever close reports, the number is gone: to try again could close somebody else's.
+        if (c.close(fd) == 0) {
+            transfers.forget(fd);
+        }
+    }
+
+    private interface Setup {
+        void apply(int fd) throws IOException;
+    }
+
+    /** A socket that has been set up, or else closed again. */
+    private int socket(SocketAddress address, int type, Setup setup) throws IOException {
+        int family = SocketAddresses.family(address);
+        int fd = descriptors.socket(family, type);
+        try {
+            if (family == AF_INET6) {
+                descriptors.allowIpv4(fd);
+            }
+            setup.apply(fd);
+            return fd;
+        } catch (IOException | RuntimeException | Error e) {
+            close(fd);
+            throw e;
+        }
+    }
+
+    private void prepare(int fd, @Nullable SocketAddress local, Map<SocketOption<?>, ?> options) throws IOException {
+        for (Map.Entry<SocketOption<?>, ?> option : options.entrySet()) {
+            descriptors.setOption(fd, option.getKey(), option.getValue());
+        }
+        if (local != null) {
+            NativeBuffer name = SocketAddresses.encode(local, false);
+            if (c.bind(fd, name.address(), SocketAddresses.length(name)) < 0) {
+                int errno = Errno.last();
+                throw new BindException(Errno.message("bind " + SocketAddresses.describe(local), errno));
+            }
+        }
+    }
+
+    private void startConnect(int fd, SocketAddress remote, NativeBuffer name) throws IOException {
+        int errno = c.connect(fd, name.address(), SocketAddresses.length(name)) < 0 ? Errno.last() : 0;
+        // After a signal, too, the connect goes on by itself.
+        if (errno != 0 && errno != EINPROGRESS && errno != EINTR) {
+            throw Errno.connectException("connect " + SocketAddresses.describe(remote), errno);
+        }
+    }
+
+    private NativeBuffer encodeFor(int fd, SocketAddress address) throws IOException {
+        return SocketAddresses.encode(address, SocketAddresses.family(localName(fd)) == AF_INET6);
+    }
+
+    private NativeBuffer localName(int fd) throws IOException {
+        NativeBuffer name = SocketAddresses.blank();
+        Descriptors.check("localAddress", c.getsockname(fd, name.address(), name.address() + SocketAddresses.LENGTH));
+        return name;
+    }
+
+    private int peerName(int fd, NativeBuffer name) {
+        return c.getpeername(fd, name.address(), name.address() + SocketAddresses.LENGTH);
+    }
+
+    private boolean isConnected(int fd) {
+        return peerName(fd, SocketAddresses.blank()) == 0;
+    }
+
+    private int poll(int fd, int mask, int millis) throws IOException {
+        NativeBuffer pollfd = POLLFD.atLeast(8);
+        pollfd.bytes().putInt(0, fd).putShort(4, (short) toPollEvents(mask)).putShort(6, (short) 0);
+        int errno = c.poll(pollfd.address(), 1, millis) < 0 ? Errno.last() : 0;
+        int events = pollfd.bytes().getShort(6);
+        if ((events & POLLNVAL) != 0 || (errno != 0 && errno != EINTR && errno != EAGAIN)) {
+            throw Errno.exception("await fd " + fd, errno != 0 ? errno : EBADF);
+        }
+        return fromPollEvents(events) & mask;
+    }
+
+    private static int wouldBlock(String operation, int errno) throws IOException {
+        if (errno != EAGAIN) {
+            throw Errno.socketException(operation, errno);
+        }
+        return 0;
+    }
+
+    private static boolean datagramMoved(String operation, int result) throws IOException {
+        if (result == -ECONNREFUSED) {
+            throw new PortUnreachableException(Errno.message(operation, ECONNREFUSED));
+        }
+        if (result < 0 && result != -EAGAIN) {
+            throw Errno.socketException(operation, -result);
+        }
+        return result >= 0;
+    }
+}

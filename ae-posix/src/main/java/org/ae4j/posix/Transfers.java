@@ -1,0 +1,141 @@
+package org.ae4j.posix;
+
+import static org.ae4j.posix.Abi.ABSENT;
+import static org.ae4j.posix.Abi.EINTR;
+import static org.ae4j.posix.Abi.ENOTSOCK;
+import static org.ae4j.posix.Abi.MSG_DONTWAIT;
+import static org.ae4j.posix.Abi.MSG_NOSIGNAL;
+import static org.ae4j.posix.Abi.SO_NOSIGPIPE;
+
+import java.lang.ref.Reference;
+import java.nio.ByteBuffer;
+import java.nio.ReadOnlyBufferException;
+import java.util.BitSet;
+import org.ae4j.posix.internal.LibC;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Moves bytes between a descriptor and a buffer: the only code that gives C an address in a user's buffer. Position
+ * and limit are read once, so whatever another thread does to them, the call stays inside the buffer.
+ *
+ * <p>Each method returns the count, or the negated errno.
+ */
+final class Transfers {
+    /** The most that one call moves through a heap buffer. More than any datagram. */
+    private static final int MAX_STAGED = 256 * 1024;
+
+    private static final int SEND_FLAGS = MSG_DONTWAIT | (SO_NOSIGPIPE == ABSENT ? MSG_NOSIGNAL : 0);
+    private static final Scratch STAGING = new Scratch();
+
+    private final LibC c;
+    private final BufferAddresses addresses = new BufferAddresses();
+    /**
+     * recv and send skip the kernel's file layer, so they go first; these descriptors have refused them. A stale bit is
+     * harmless, since read and write work on a socket too.
+     */
+    private final BitSet notSockets = new BitSet();
+
+    Transfers(LibC c) {
+        this.c = c;
+    }
+
+    void forget(int fd) {
+        notSockets.clear(fd);
+    }
+
+    int in(int fd, ByteBuffer into, @Nullable NativeBuffer sender) {
+        if (into.isReadOnly()) {
+            throw new ReadOnlyBufferException();
+        }
+        int position = into.position();
+        int length = Math.max(0, into.limit() - position);
+        int count;
+        if (into.isDirect()) {
+            try {
+                count = receive(fd, address(into, position, length), length, sender);
+            } finally {
+                Reference.reachabilityFence(into);
+            }
+        } else {
+            length = Math.min(length, MAX_STAGED);
+            NativeBuffer staging = STAGING.atLeast(length);
+            count = receive(fd, staging.address(), length, sender);
+            into.put(position, staging.bytes(), 0, Math.max(0, count));
+        }
+        return advance(into, position, count);
+    }
+
+    int out(int fd, ByteBuffer from, @Nullable NativeBuffer receiver) {
+        int position = from.position();
+        int length = Math.max(0, from.limit() - position);
+        int count;
+        if (from.isDirect()) {
+            try {
+                count = send(fd, address(from, position, length), length, receiver);
+            } finally {
+                Reference.reachabilityFence(from);
+            }
+        } else {
+            length = Math.min(length, MAX_STAGED);
+            NativeBuffer staging = STAGING.atLeast(length);
+            staging.bytes().put(0, from, position, length);
+            count = send(fd, staging.address(), length, receiver);
+        }
+        return advance(from, position, count);
+    }
+
+    private int receive(int fd, long address, int length, @Nullable NativeBuffer sender) {
+        while (true) {
+            long count;
+            if (sender != null) {
+                long name = sender.address();
+                count = c.recvfrom(fd, address, length, MSG_DONTWAIT, name, name + SocketAddresses.LENGTH);
+            } else {
+                count = notSockets.get(fd) ? c.read(fd, address, length) : c.recv(fd, address, length, MSG_DONTWAIT);
+            }
+            int result = count >= 0 ? (int) count : -Errno.last();
+            if (result >= 0 || !shouldRetry(fd, -result)) {
+                return result;
+            }
+        }
+    }
+
+    private int send(int fd, long address, int length, @Nullable NativeBuffer receiver) {
+        while (true) {
+            long count;
+            if (receiver != null) {
+                count = c.sendto(fd, address, length, SEND_FLAGS, receiver.address(), SocketAddresses.length(receiver));
+            } else {
+                count = notSockets.get(fd) ? c.write(fd, address, length) : c.send(fd, address, length, SEND_FLAGS);
+            }
+            int result = count >= 0 ? (int) count : -Errno.last();
+            if (result >= 0 || !shouldRetry(fd, -result)) {
+                return result;
+            }
+        }
+    }
+
+    private boolean shouldRetry(int fd, int errno) {
+        if (errno == ENOTSOCK && !notSockets.get(fd)) {
+            notSockets.set(fd);
+            return true;
+        }
+        return errno == EINTR;
+    }
+
+    @SuppressWarnings("ReturnValueIgnored") // The get is there for what it throws.
+    private long address(ByteBuffer buffer, int position, int length) {
+        if (length > 0) {
+            // A view of a memory segment that has been closed throws here, rather than let C use freed memory.
+            buffer.get(position);
+        }
+        return addresses.of(buffer) + position;
+    }
+
+    private static int advance(ByteBuffer buffer, int position, int count) {
+        if (count > 0) {
+            buffer.position(position + count);
+        }
+        return count;
+    }
+}

@@ -1,0 +1,56 @@
+package org.ae4j.posix.internal;
+
+import jnr.ffi.annotations.Variadic;
+
+/** The C functions behind {@code AeIo}. Every pointer is a {@code long}. Any thread may call them. */
+public interface LibC {
+    int socket(int family, int type, int protocol);
+
+    int socketpair(int family, int type, int protocol, long fds);
+
+    int pipe(long fds);
+
+    int pipe2(long fds, int flags);
+
+    int bind(int fd, long address, int length);
+
+    int listen(int fd, int backlog);
+
+    int accept(int fd, long address, long length);
+
+    int accept4(int fd, long address, long length, int flags);
+
+    int connect(int fd, long address, int length);
+
+    int shutdown(int fd, int how);
+
+    int close(int fd);
+
+    long read(int fd, long buffer, long count);
+
+    long write(int fd, long buffer, long count);
+
+    long recv(int fd, long buffer, long count, int flags);
+
+    long send(int fd, long buffer, long count, int flags);
+
+    long recvfrom(int fd, long buffer, long count, int flags, long address, long length);
+
+    long sendto(int fd, long buffer, long count, int flags, long address, int length);
+
+    int getsockname(int fd, long address, long length);
+
+    int getpeername(int fd, long address, long length);
+
+    int getsockopt(int fd, int level, int name, long value, long length);
+
+    int setsockopt(int fd, int level, int name, long value, int length);
+
+    int poll(long fds, long count, int millis);
+
+    // Apple's arm64 passes variadic arguments differently.
+    @Variadic(fixedCount = 2)
+    int fcntl(int fd, int command, int argument);
+
+    String strerror(int errno);
+}
