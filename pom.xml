@@ -16,6 +16,7 @@
     <module>ae-api</module>
     <module>ae-posix</module>
     <module>ae-epoll</module>
+    <module>ae-net</module>
     <module>ae-examples</module>
     <module>ae-tests</module>
   </modules>

@@ -2,7 +2,6 @@ package org.ae4j.posix;
 
 import static org.ae4j.posix.Abi.EADDRINUSE;
 import static org.ae4j.posix.Abi.EADDRNOTAVAIL;
-import static org.ae4j.posix.Abi.EAGAIN;
 import static org.ae4j.posix.Abi.ECONNREFUSED;
 import static org.ae4j.posix.Abi.EHOSTUNREACH;
 import static org.ae4j.posix.Abi.ENOTCONN;
@@ -46,7 +45,7 @@ public final class Errno {
     }
 
     static SocketException connectException(String operation, int errno) {
-        boolean nobodyThere = errno == ECONNREFUSED || errno == ETIMEDOUT || errno == ENOTCONN || errno == EAGAIN;
+        boolean nobodyThere = errno == ECONNREFUSED || errno == ETIMEDOUT || errno == ENOTCONN;
         return nobodyThere ? new ConnectException(message(operation, errno)) : socketException(operation, errno);
     }
 

@@ -1,0 +1,36 @@
+package org.ae4j.net;
+
+import static java.util.Objects.requireNonNull;
+
+import java.net.SocketAddress;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import org.ae4j.AeEventLoop;
+
+/** Opens connections. Any thread may call it. */
+public final class AeClient {
+    private AeClient() {}
+
+    /** Connects with the default options. */
+    public static CompletableFuture<AeConnection> connect(
+            AeEventLoop loop, SocketAddress address, Duration timeout, AeHandler handler) {
+        return connect(loop, address, timeout, AeConnectionOptions.defaults(), handler);
+    }
+
+    /**
+     * Connects, calls the handler's {@code onOpen}, and completes the future on the loop's thread. If no connection is
+     * made, the future fails and the handler is never called. Cancelling the future closes the socket.
+     *
+     * @param address an {@linkplain java.net.InetSocketAddress#createUnresolved unresolved} one is looked up on another
+     *     thread, and each of its addresses is tried in turn
+     * @param timeout for the whole, after which the future fails with {@link java.net.SocketTimeoutException}
+     */
+    public static CompletableFuture<AeConnection> connect(
+            AeEventLoop loop, SocketAddress address, Duration timeout, AeConnectionOptions options, AeHandler handler) {
+        if (timeout.isNegative() || timeout.isZero()) {
+            throw new IllegalArgumentException("the connect time-out is not positive: " + timeout);
+        }
+        return new Dialer(loop, requireNonNull(options, "options"), requireNonNull(handler, "handler"))
+                .start(requireNonNull(address, "address"), timeout, Resolver::lookUp);
+    }
+}

@@ -1,0 +1,12 @@
+package org.ae4j.net;
+
+import java.io.IOException;
+
+/** Why a connection was closed for holding too much input or output. Any thread may use it. */
+public final class AeLimitException extends IOException {
+    private static final long serialVersionUID = 1;
+
+    AeLimitException(String message) {
+        super(message);
+    }
+}

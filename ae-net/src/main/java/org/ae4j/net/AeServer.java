@@ -1,0 +1,148 @@
+package org.ae4j.net;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.net.SocketAddress;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.Supplier;
+import org.ae4j.AeEventLoop;
+
+/**
+ * Listens on TCP and Unix addresses, and gives each client a handler. Closing its loop closes it. Any thread may call
+ * it, with the proviso at {@link #close}.
+ */
+public interface AeServer extends AutoCloseable {
+    /** Starts a server on one loop. */
+    static Builder builder(AeEventLoop loop) {
+        return new Builder(List.of(loop), false);
+    }
+
+    /** Starts a server that gives each client to the loop of the group that has the fewest. */
+    static Builder builder(AeLoopGroup group) {
+        return new Builder(group.loops(), true);
+    }
+
+    /** The first address, with the port that was picked if it was 0. */
+    default SocketAddress address() {
+        return addresses().get(0);
+    }
+
+    /** Every address, in the order given. */
+    List<SocketAddress> addresses();
+
+    /** How many clients are connected. */
+    int clients();
+
+    /** How many clients have been admitted. */
+    long accepted();
+
+    /** How many clients have been turned away for being one too many. */
+    long refused();
+
+    /**
+     * Stops listening and calls each handler's {@link AeHandler#onShutdown}, which by default flushes and closes.
+     * Connections that outlast the grace period are cut off.
+     *
+     * @return completes once every handler has had its {@code onClose}; the loop must run until then
+     */
+    CompletableFuture<Void> shutdown(Duration grace);
+
+    /**
+     * Stops listening, and closes each connection after one last write. If another thread is running the loop, it hands
+     * that thread the work and returns; while none is, one thread at a time may use the loop, as ever.
+     */
+    @Override
+    void close();
+
+    /** A server's settings. One thread at a time may use it. */
+    final class Builder {
+        final List<AeEventLoop> loops;
+        final boolean grouped;
+        int maxClients = 10_000;
+        int backlog = 4096;
+        ByteBuffer refusal = ByteBuffer.allocate(0);
+        AeConnectionOptions options = AeConnectionOptions.defaults();
+
+        private Builder(List<AeEventLoop> loops, boolean grouped) {
+            this.loops = loops;
+            this.grouped = grouped;
+        }
+
+        /** The most clients at once, over all addresses and loops. Default 10,000. */
+        public Builder maxClients(int maxClients) {
+            this.maxClients = positive("maxClients", maxClients);
+            return this;
+        }
+
+        /** A short message for a client that is one too many, sent before it is closed. Default none. */
+        public Builder refusal(byte[] message) {
+            this.refusal = ByteBuffer.wrap(message.clone());
+            return this;
+        }
+
+        /** How many connections may wait to be accepted. The system may allow fewer. Default 4,096. */
+        public Builder backlog(int backlog) {
+            this.backlog = positive("backlog", backlog);
+            return this;
+        }
+
+        /** The limits and time-outs of each connection. */
+        public Builder options(AeConnectionOptions options) {
+            this.options = requireNonNull(options, "options");
+            return this;
+        }
+
+        /** Listens on one address. */
+        public AeServer listen(SocketAddress address, Supplier<? extends AeHandler> handlers) throws IOException {
+            return listen(List.of(address), handlers);
+        }
+
+        /**
+         * Listens on all the addresses, or on none. A Unix socket file that a dead server left is replaced; no other
+         * file is. For one loop, call it as the loop's owner; for a group, from any thread.
+         *
+         * @param handlers called for each client, on the thread of that client's loop
+         */
+        public AeServer listen(List<? extends SocketAddress> addresses, Supplier<? extends AeHandler> handlers)
+                throws IOException {
+            if (addresses.isEmpty()) {
+                throw new IllegalArgumentException("there is no address to listen on");
+            }
+            requireNonNull(handlers, "handlers");
+            Log.prepare();
+            AeEventLoop acceptor =
+                    loops.stream().filter(AeEventLoop::inEventLoop).findFirst().orElse(loops.get(0));
+            if (!grouped || acceptor.inEventLoop()) {
+                return new Server(this, acceptor, addresses, handlers);
+            }
+            CompletableFuture<AeServer> started = new CompletableFuture<>();
+            acceptor.execute(() -> {
+                try {
+                    started.complete(new Server(this, acceptor, addresses, handlers));
+                } catch (Throwable e) {
+                    started.completeExceptionally(e);
+                }
+            });
+            try {
+                return started.join();
+            } catch (CompletionException e) {
+                if (e.getCause() instanceof IOException cause) {
+                    throw cause;
+                }
+                throw e.getCause() instanceof RuntimeException cause ? cause : e;
+            }
+        }
+
+        private static int positive(String name, int value) {
+            if (value <= 0) {
+                throw new IllegalArgumentException(name + " is not positive: " + value);
+            }
+            return value;
+        }
+    }
+}
