@@ -1,0 +1,23 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>org.ae4j</groupId>
+    <artifactId>ae-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>ae-nio-fallback</artifactId>
+  <name>ae-nio-fallback</name>
+  <description>The backend in pure Java, for any system.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>org.ae4j</groupId>
+      <artifactId>ae-api</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+  </dependencies>
+</project>

@@ -1,0 +1,137 @@
+package org.ae4j.nio;
+
+import java.io.IOException;
+import java.net.BindException;
+import java.net.ConnectException;
+import java.net.NoRouteToHostException;
+import java.net.PortUnreachableException;
+import java.net.SocketAddress;
+import java.net.SocketException;
+import java.net.SocketOption;
+import java.nio.ByteBuffer;
+import java.nio.channels.ClosedChannelException;
+import java.nio.channels.SelectableChannel;
+import java.nio.channels.UnsupportedAddressTypeException;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArraySet;
+
+/** The channel behind a handle. An operation that its kind lacks fails in the words of the kernel. */
+abstract class Endpoint {
+    static final String NOT_OPEN = "Bad file descriptor";
+    static final String NOT_CONNECTED = "Transport endpoint is not connected";
+
+    /** Only a stream is ever other than {@code OPEN}. */
+    enum State {
+        CONNECTING,
+        OPEN,
+        FAILED
+    }
+
+    final SelectableChannel channel;
+    /** Set by {@link Handles}, before any other thread can see this. */
+    int fd;
+
+    /** The pollers that have a key for the channel. The JDK keeps its descriptor open until each has let go. */
+    private final Set<NioPoller> pollers = new CopyOnWriteArraySet<>();
+
+    Endpoint(SelectableChannel channel) {
+        this.channel = channel;
+    }
+
+    /** What the JDK threw, as the exception that a native backend throws: "operation: cause". */
+    static SocketException failure(String operation, Exception cause) {
+        String message = operation + ": " + describe(cause);
+        SocketException failure;
+        if (cause instanceof BindException) {
+            failure = new BindException(message);
+        } else if (cause instanceof ConnectException) {
+            failure = new ConnectException(message);
+        } else if (cause instanceof NoRouteToHostException) {
+            failure = new NoRouteToHostException(message);
+        } else if (cause instanceof PortUnreachableException) {
+            failure = new PortUnreachableException(message);
+        } else {
+            failure = new SocketException(message);
+        }
+        failure.initCause(cause);
+        return failure;
+    }
+
+    /** The JDK gives several of its exceptions no message. */
+    static String describe(Exception cause) {
+        if (cause instanceof ClosedChannelException) {
+            return NOT_OPEN;
+        }
+        if (cause instanceof PortUnreachableException) {
+            return "Connection refused";
+        }
+        if (cause instanceof UnsupportedAddressTypeException) {
+            return "Address family not supported by protocol";
+        }
+        return Objects.requireNonNullElse(cause.getMessage(), cause.getClass().getName());
+    }
+
+    State state() {
+        return State.OPEN;
+    }
+
+    /** Asks the kernel whether a connect has ended, and returns the new state. */
+    State settle() {
+        return state();
+    }
+
+    boolean finishConnect() throws IOException {
+        throw new ConnectException(NOT_CONNECTED);
+    }
+
+    int read(ByteBuffer into) throws IOException {
+        throw noStream();
+    }
+
+    int write(ByteBuffer from) throws IOException {
+        throw noStream();
+    }
+
+    void shutdownOutput() throws IOException {
+        throw noConnection();
+    }
+
+    SocketAddress remoteAddress() throws IOException {
+        throw noConnection();
+    }
+
+    abstract SocketAddress localAddress() throws IOException;
+
+    abstract void setOption(SocketOption<?> option, Object value) throws IOException;
+
+    /** Why this cannot be read or written. */
+    SocketException noStream() {
+        return noConnection();
+    }
+
+    /** Why this has no peer. */
+    SocketException noConnection() {
+        return new SocketException(NOT_CONNECTED);
+    }
+
+    final void watchedBy(NioPoller poller) {
+        if (pollers.add(poller)) {
+            pollers.removeIf(NioPoller::isClosed);
+        }
+    }
+
+    final void close() {
+        try {
+            channel.close();
+        } catch (IOException e) {
+            // Whatever close reports, the descriptor is gone.
+        }
+        pollers.forEach(this::releaseFrom);
+    }
+
+    /** Makes a poller let go of the closed channel: at once, so that its address is free and its peer can tell. */
+    void releaseFrom(NioPoller poller) {
+        poller.releaseClosed();
+    }
+}

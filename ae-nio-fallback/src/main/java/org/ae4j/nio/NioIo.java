@@ -1,0 +1,239 @@
+package org.ae4j.nio;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static org.ae4j.Ae.NONE;
+import static org.ae4j.Ae.WRITABLE;
+import static org.ae4j.nio.Endpoint.failure;
+import static org.ae4j.nio.Sockets.named;
+
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.net.SocketAddress;
+import java.net.SocketException;
+import java.net.SocketOption;
+import java.nio.ByteBuffer;
+import java.nio.channels.UnsupportedAddressTypeException;
+import java.util.Map;
+import org.ae4j.AeIo;
+import org.jspecify.annotations.Nullable;
+
+/** {@link AeIo} on handles. The methods that move bytes use no lambda, so that they allocate nothing. */
+final class NioIo implements AeIo {
+    /** The most that one call moves through a heap buffer. More than any datagram. */
+    private static final int MAX_STAGED = 256 * 1024;
+
+    private final NioPoller poller;
+
+    NioIo(NioPoller poller) {
+        this.poller = poller;
+    }
+
+    @Override
+    public boolean usesOsDescriptors() {
+        return false;
+    }
+
+    @Override
+    public int listen(SocketAddress address, int backlog, Map<SocketOption<?>, ?> options) throws IOException {
+        // A connection that was closed since the last poll may still hold the address.
+        poller.releaseClosedIfAny();
+        return Handles.add(Listener.open(address, backlog, options));
+    }
+
+    @Override
+    public int accept(int fd) throws IOException {
+        try {
+            Stream accepted = get(fd, Listener.class).accept();
+            return accepted == null ? NO_CONNECTION : Handles.add(accepted);
+        } catch (IOException e) {
+            throw failure("accept", e);
+        }
+    }
+
+    @Override
+    public int connect(SocketAddress remote, @Nullable SocketAddress local, Map<SocketOption<?>, ?> options)
+            throws IOException {
+        if (local != null) {
+            poller.releaseClosedIfAny();
+        }
+        return Handles.add(Stream.connect(remote, local, options));
+    }
+
+    @Override
+    public boolean finishConnect(int fd) throws IOException {
+        return named("connect", () -> Handles.get(fd).finishConnect());
+    }
+
+    @Override
+    public int read(int fd, ByteBuffer into) throws IOException {
+        int limit = narrow(into);
+        try {
+            return Handles.get(fd).read(into);
+        } catch (IOException e) {
+            throw failure("read", e);
+        } finally {
+            into.limit(limit);
+        }
+    }
+
+    @Override
+    public int write(int fd, ByteBuffer from) throws IOException {
+        int limit = narrow(from);
+        try {
+            return Handles.get(fd).write(from);
+        } catch (IOException e) {
+            throw failure("write", e);
+        } finally {
+            from.limit(limit);
+        }
+    }
+
+    @Override
+    public void shutdownOutput(int fd) throws IOException {
+        try {
+            Handles.get(fd).shutdownOutput();
+        } catch (IOException e) {
+            throw failure("shutdown", e);
+        }
+    }
+
+    @Override
+    public int[] pipe() throws IOException {
+        return addBoth(named("pipe", PipeEnd::open));
+    }
+
+    @Override
+    public int[] socketPair() throws IOException {
+        return addBoth(named("socketpair", SocketPairs::open));
+    }
+
+    @Override
+    public int bindDatagram(SocketAddress local, Map<SocketOption<?>, ?> options) throws IOException {
+        return Handles.add(Datagrams.bind(local, options));
+    }
+
+    @Override
+    public void connectDatagram(int fd, SocketAddress remote) throws IOException {
+        named(
+                "connect " + Sockets.describe(remote),
+                () -> get(fd, Datagrams.class).connect(remote));
+    }
+
+    @Override
+    public boolean send(int fd, ByteBuffer from) throws IOException {
+        return sendTo(fd, from, null);
+    }
+
+    @Override
+    public boolean send(int fd, ByteBuffer from, SocketAddress to) throws IOException {
+        return sendTo(fd, from, to);
+    }
+
+    @Override
+    public int receive(int fd, ByteBuffer into) throws IOException {
+        int position = into.position();
+        return receiveFrom(fd, into) == null ? NO_DATAGRAM : into.position() - position;
+    }
+
+    @Override
+    public @Nullable SocketAddress receiveFrom(int fd, ByteBuffer into) throws IOException {
+        int limit = narrow(into);
+        try {
+            return get(fd, Datagrams.class).receive(into);
+        } catch (IOException e) {
+            throw failure("receive", e);
+        } finally {
+            into.limit(limit);
+        }
+    }
+
+    @Override
+    public <T> void setOption(int fd, SocketOption<T> option, T value) throws IOException {
+        named("setOption " + option, () -> Handles.get(fd)).setOption(option, value);
+    }
+
+    @Override
+    public SocketAddress localAddress(int fd) throws IOException {
+        return named("localAddress", () -> Handles.get(fd).localAddress());
+    }
+
+    @Override
+    public SocketAddress remoteAddress(int fd) throws IOException {
+        return named("remoteAddress", () -> Handles.get(fd).remoteAddress());
+    }
+
+    @Override
+    public int await(int fd, int mask, long millis) throws IOException {
+        // The caller may be waiting for the effect of its own close.
+        poller.releaseClosedIfAny();
+        int ready = named("await fd " + fd, () -> awaitReady(fd, mask, millis));
+        if (Thread.currentThread().isInterrupted()) {
+            throw new InterruptedIOException("await: the thread was interrupted");
+        }
+        return ready;
+    }
+
+    @Override
+    public void close(int fd) {
+        Endpoint endpoint = Handles.remove(fd);
+        if (endpoint != null) {
+            endpoint.close();
+        }
+    }
+
+    private boolean sendTo(int fd, ByteBuffer from, @Nullable SocketAddress to) throws IOException {
+        int limit = narrow(from);
+        try {
+            Datagrams socket = get(fd, Datagrams.class);
+            return (from.hasRemaining() || awaitReady(fd, WRITABLE, 0) != NONE) && socket.send(from, to);
+        } catch (IOException | UnsupportedAddressTypeException e) {
+            throw failure("send", e);
+        } finally {
+            from.limit(limit);
+        }
+    }
+
+    /** Waits on a poller of its own, until the handle is ready, the time is up or the thread is interrupted. */
+    private static int awaitReady(int fd, int mask, long millis) throws IOException {
+        long start = System.nanoTime();
+        long nanos = millis < 0 ? Long.MAX_VALUE : MILLISECONDS.toNanos(millis);
+        Endpoint endpoint = Handles.get(fd);
+        int[] ready = {NONE};
+        try (NioPoller own = new NioPoller()) {
+            own.update(fd, NONE, mask);
+            long left = nanos;
+            do {
+                own.poll(left, (unused, directions) -> ready[0] |= directions & mask);
+                if (Handles.find(fd) != endpoint) {
+                    throw new SocketException(Endpoint.NOT_OPEN);
+                }
+                left = nanos - (System.nanoTime() - start);
+            } while (ready[0] == NONE && left > 0 && !Thread.currentThread().isInterrupted());
+        }
+        return ready[0];
+    }
+
+    /**
+     * The JDK stages all that remains of a heap buffer in native memory, however little the kernel then moves. So this
+     * lowers the limit, and returns the old one for the caller to restore.
+     */
+    private static int narrow(ByteBuffer buffer) {
+        int limit = buffer.limit();
+        if (buffer.remaining() > MAX_STAGED && !buffer.isDirect()) {
+            buffer.limit(buffer.position() + MAX_STAGED);
+        }
+        return limit;
+    }
+
+    private static <E extends Endpoint> E get(int fd, Class<E> kind) throws SocketException {
+        Endpoint endpoint = Handles.get(fd);
+        if (!kind.isInstance(endpoint)) {
+            throw new SocketException("fd " + fd + " is not a " + (kind == Listener.class ? "listener" : "UDP socket"));
+        }
+        return kind.cast(endpoint);
+    }
+
+    private static int[] addBoth(Endpoint[] ends) {
+        return new int[] {Handles.add(ends[0]), Handles.add(ends[1])};
+    }
+}

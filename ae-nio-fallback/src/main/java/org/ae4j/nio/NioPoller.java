@@ -1,0 +1,213 @@
+package org.ae4j.nio;
+
+import static java.nio.channels.SelectionKey.OP_ACCEPT;
+import static java.nio.channels.SelectionKey.OP_CONNECT;
+import static java.nio.channels.SelectionKey.OP_READ;
+import static java.nio.channels.SelectionKey.OP_WRITE;
+import static org.ae4j.Ae.NONE;
+import static org.ae4j.Ae.READABLE;
+import static org.ae4j.Ae.WRITABLE;
+
+import java.io.IOException;
+import java.nio.channels.CancelledKeyException;
+import java.nio.channels.ClosedChannelException;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+import org.ae4j.AeIo;
+import org.ae4j.nio.Endpoint.State;
+import org.ae4j.spi.AeFiredEvents;
+import org.ae4j.spi.AePoller;
+
+/**
+ * A {@link Selector}, with four of its habits hidden:
+ *
+ * <ul>
+ *   <li>Registering after a cancel throws. So a key is never cancelled; with no direction left it is only idle.
+ *   <li>A closed channel keeps its descriptor until the selector next selects. See {@link #releaseClosed}.
+ *   <li>Such a select swallows a wake-up. So a wake-up also sets a flag, which only a poll clears.
+ *   <li>It spins on {@code OP_READ} or {@code OP_WRITE} before a connect is finished, and on {@code OP_CONNECT} after.
+ *       So each poll first looks at the streams that were not open when it last saw them.
+ * </ul>
+ */
+final class NioPoller implements AePoller {
+    private static final int READ_OPS = OP_READ | OP_ACCEPT;
+    private static final long MILLISECOND = 1_000_000;
+    /** The most closed streams that keep their descriptors until the next poll. */
+    private static final int MAX_UNRELEASED = 64;
+
+    private static final AeFiredEvents NOBODY = (fd, mask) -> {};
+
+    private final Selector selector = Selector.open();
+    private final NioIo io = new NioIo(this);
+    private final Consumer<SelectionKey> onReady = this::onReady;
+
+    /** Held while selecting. It is fair, so that a thread that wants a release gets in between two polls. */
+    private final ReentrantLock selecting = new ReentrantLock(true);
+
+    private final AtomicInteger releasers = new AtomicInteger();
+    private final AtomicInteger unreleased = new AtomicInteger();
+    private volatile boolean woken;
+
+    /** The watched streams that are connecting or have failed to, and the directions wanted of them. */
+    private final BitSet unsettled = new BitSet();
+
+    private byte[] wanted = new byte[0];
+    private boolean connectEnded;
+    private AeFiredEvents fired = NOBODY;
+
+    NioPoller() throws IOException {}
+
+    @Override
+    public void update(int fd, int oldMask, int newMask) throws IOException {
+        Endpoint endpoint = (newMask & ~oldMask) != 0 ? Handles.get(fd) : Handles.find(fd);
+        if (endpoint == null) {
+            unsettled.clear(fd);
+        } else {
+            watch(endpoint, newMask);
+        }
+    }
+
+    @Override
+    public void poll(long timeoutNanos, AeFiredEvents fired) throws IOException {
+        this.fired = fired;
+        selecting.lock();
+        try {
+            unreleased.set(0);
+            if (reviewUnsettled() || timeoutNanos == 0 || woken || releasers.get() > 0) {
+                selector.selectNow(onReady);
+            } else {
+                // Rounded up, never down: to wait out a part of a millisecond, one must spin or be deaf to I/O.
+                selector.select(onReady, timeoutNanos < 0 ? 0 : (timeoutNanos - 1) / MILLISECOND + 1);
+            }
+            if (connectEnded) {
+                connectEnded = false;
+                reviewUnsettled();
+                selector.selectNow(onReady);
+            }
+            woken = false;
+        } finally {
+            selecting.unlock();
+        }
+    }
+
+    @Override
+    public void wakeup() {
+        woken = true;
+        selector.wakeup();
+    }
+
+    @Override
+    public AeIo io() {
+        return io;
+    }
+
+    @Override
+    public void close() throws IOException {
+        selecting.lock();
+        try {
+            selector.close();
+        } finally {
+            selecting.unlock();
+        }
+    }
+
+    boolean isClosed() {
+        return !selector.isOpen();
+    }
+
+    /** Frees the descriptors of closed channels before it returns. Any thread may call it, during a poll too. */
+    void releaseClosed() {
+        releasers.incrementAndGet();
+        endWait();
+        selecting.lock();
+        try {
+            unreleased.set(0);
+            if (selector.isOpen()) {
+                selector.selectNow(key -> {});
+            }
+        } catch (IOException e) {
+            // The next poll meets the same failure, and can report it.
+        } finally {
+            releasers.decrementAndGet();
+            selecting.unlock();
+        }
+    }
+
+    /** Leaves one closed channel to the next poll, unless many are waiting for it. Any thread may call it. */
+    void releaseClosedSoon() {
+        if (unreleased.incrementAndGet() >= MAX_UNRELEASED) {
+            releaseClosed();
+        } else {
+            endWait();
+        }
+    }
+
+    void releaseClosedIfAny() {
+        if (unreleased.get() > 0) {
+            releaseClosed();
+        }
+    }
+
+    private void endWait() {
+        if (selecting.isLocked()) {
+            selector.wakeup();
+        }
+    }
+
+    private void watch(Endpoint endpoint, int mask) {
+        int fd = endpoint.fd;
+        int ops = ((mask & READABLE) != 0 ? READ_OPS : 0) | ((mask & WRITABLE) != 0 ? OP_WRITE : 0);
+        boolean settled = mask == NONE || endpoint.state() == State.OPEN;
+        unsettled.set(fd, !settled);
+        if (!settled) {
+            if (fd >= wanted.length) {
+                wanted = Arrays.copyOf(wanted, 2 * fd);
+            }
+            wanted[fd] = (byte) mask;
+        }
+        endpoint.watchedBy(this);
+        try {
+            endpoint.channel.register(selector, settled ? ops & endpoint.channel.validOps() : OP_CONNECT, endpoint);
+        } catch (ClosedChannelException | CancelledKeyException e) {
+            // Its connect has failed, which reviewUnsettled reports, or another thread has just closed it.
+        }
+    }
+
+    /** Watches the streams that have connected, and reports those that failed. Returns whether any had failed. */
+    private boolean reviewUnsettled() {
+        boolean anyFailed = false;
+        for (int fd = unsettled.nextSetBit(0); fd >= 0; fd = unsettled.nextSetBit(fd + 1)) {
+            Endpoint endpoint = Handles.find(fd);
+            if (endpoint == null) {
+                unsettled.clear(fd);
+            } else if (endpoint.state() == State.OPEN) {
+                watch(endpoint, wanted[fd]);
+            } else if (endpoint.state() == State.FAILED) {
+                fired.add(fd, READABLE | WRITABLE);
+                anyFailed = true;
+            }
+        }
+        return anyFailed;
+    }
+
+    private void onReady(SelectionKey key) {
+        Endpoint endpoint = (Endpoint) key.attachment();
+        try {
+            int ops = key.readyOps();
+            if (ops == OP_CONNECT) {
+                connectEnded |= endpoint.settle() != State.CONNECTING;
+            } else {
+                fired.add(
+                        endpoint.fd,
+                        ((ops & READ_OPS) != 0 ? READABLE : NONE) | ((ops & OP_WRITE) != 0 ? WRITABLE : NONE));
+            }
+        } catch (CancelledKeyException e) {
+            // Another thread has just closed it.
+        }
+    }
+}

@@ -1,0 +1,53 @@
+package org.ae4j.nio;
+
+import java.io.IOException;
+import java.net.SocketAddress;
+import java.net.SocketException;
+import java.net.SocketOption;
+import java.nio.ByteBuffer;
+import java.nio.channels.Pipe;
+import java.nio.channels.SelectableChannel;
+
+/** Either end of a pipe. */
+final class PipeEnd extends Endpoint {
+    private PipeEnd(SelectableChannel end) throws IOException {
+        super(end.configureBlocking(false));
+    }
+
+    /** The read end, then the write end. */
+    static Endpoint[] open() throws IOException {
+        Pipe pipe = Pipe.open();
+        Sockets.Action<Endpoint[]> ends = () -> new Endpoint[] {new PipeEnd(pipe.source()), new PipeEnd(pipe.sink())};
+        return Sockets.orClose(pipe.source(), () -> Sockets.orClose(pipe.sink(), ends));
+    }
+
+    @Override
+    int read(ByteBuffer into) throws IOException {
+        return channel instanceof Pipe.SourceChannel source ? source.read(into) : super.read(into);
+    }
+
+    @Override
+    int write(ByteBuffer from) throws IOException {
+        return channel instanceof Pipe.SinkChannel sink ? sink.write(from) : super.write(from);
+    }
+
+    @Override
+    SocketAddress localAddress() throws IOException {
+        throw noConnection();
+    }
+
+    @Override
+    void setOption(SocketOption<?> option, Object value) throws IOException {
+        throw failure("setOption " + option, noConnection());
+    }
+
+    @Override
+    SocketException noStream() {
+        return new SocketException(NOT_OPEN);
+    }
+
+    @Override
+    SocketException noConnection() {
+        return new SocketException("Socket operation on non-socket");
+    }
+}

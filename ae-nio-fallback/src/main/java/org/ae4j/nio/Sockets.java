@@ -1,0 +1,140 @@
+package org.ae4j.nio;
+
+import static java.net.StandardSocketOptions.SO_REUSEPORT;
+import static java.net.StandardSocketOptions.TCP_NODELAY;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.BindException;
+import java.net.Inet6Address;
+import java.net.InetSocketAddress;
+import java.net.ProtocolFamily;
+import java.net.SocketAddress;
+import java.net.SocketException;
+import java.net.SocketOption;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.DatagramChannel;
+import java.nio.channels.NetworkChannel;
+import java.nio.channels.SelectableChannel;
+import java.nio.channels.UnsupportedAddressTypeException;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The steps that set up any kind of socket, each failing as it does on a native backend. */
+final class Sockets {
+    interface Action<T extends @Nullable Object> {
+        T run() throws IOException;
+    }
+
+    interface Opener<C> {
+        C open(ProtocolFamily family) throws IOException;
+    }
+
+    private Sockets() {}
+
+    /** Runs an action, and puts the operation's name in what it throws. */
+    static <T extends @Nullable Object> T named(String operation, Action<T> action) throws SocketException {
+        try {
+            return action.run();
+        } catch (IOException | UnsupportedAddressTypeException e) {
+            throw Endpoint.failure(operation, e);
+        }
+    }
+
+    /** Runs an action that takes over the channel, and closes the channel if it fails. */
+    static <T> T orClose(Closeable channel, Action<T> action) throws IOException {
+        try {
+            return action.run();
+        } catch (IOException | RuntimeException | Error e) {
+            try (channel) {
+                throw e;
+            }
+        }
+    }
+
+    /** Opens a non-blocking socket of the address's family. */
+    static <C extends SelectableChannel> C open(Opener<C> opener, SocketAddress address) throws IOException {
+        try {
+            C socket = opener.open(family(address));
+            orClose(socket, () -> socket.configureBlocking(false));
+            return socket;
+        } catch (IOException | UnsupportedOperationException e) {
+            throw Endpoint.failure("socket", e);
+        }
+    }
+
+    static void bind(SocketAddress local, Action<NetworkChannel> bind) throws BindException {
+        try {
+            if (local instanceof UnixDomainSocketAddress unix
+                    && unix.getPath().toString().isEmpty()) {
+                throw new SocketException("the Unix socket path is empty");
+            }
+            bind.run();
+        } catch (IOException | UnsupportedAddressTypeException e) {
+            BindException failure = new BindException("bind " + describe(local) + ": " + Endpoint.describe(e));
+            failure.initCause(e);
+            throw failure;
+        }
+    }
+
+    static void setOptions(NetworkChannel socket, boolean unix, Map<SocketOption<?>, ?> options) throws IOException {
+        for (Map.Entry<SocketOption<?>, ?> option : options.entrySet()) {
+            setOption(socket, unix, option.getKey(), option.getValue());
+        }
+    }
+
+    /** False if the kernel would take the option, but the JDK knows it to have no effect on this kind of socket. */
+    static <T> boolean setOption(NetworkChannel socket, boolean unix, SocketOption<T> option, Object value)
+            throws IOException {
+        if (socket.supportedOptions().contains(option)) {
+            named(
+                    "setOption " + option,
+                    () -> socket.setOption(option, option.type().cast(value)));
+            return true;
+        }
+        if (option.equals(TCP_NODELAY) && (unix || socket instanceof DatagramChannel)) {
+            throw new SocketException("setOption " + option + ": Operation not supported");
+        }
+        if (option.equals(SO_REUSEPORT) && !unix) {
+            throw new UnsupportedOperationException("this system lacks the socket option " + option);
+        }
+        return false;
+    }
+
+    static boolean isUnix(SocketAddress address) {
+        return address instanceof UnixDomainSocketAddress;
+    }
+
+    static String describe(SocketAddress address) {
+        return address instanceof InetSocketAddress internet
+                ? internet.getAddress().getHostAddress() + " port " + internet.getPort()
+                : address.toString();
+    }
+
+    /** To the kernel the wildcard means loopback. JDK 17 would look up the host's name instead, and wait for DNS. */
+    static SocketAddress reachable(SocketAddress remote) {
+        return remote instanceof InetSocketAddress internet
+                        && internet.getAddress().isAnyLocalAddress()
+                ? new InetSocketAddress(isIpv6(remote) ? "::1" : "127.0.0.1", internet.getPort())
+                : remote;
+    }
+
+    /** The address of a socket of this family that is not bound. */
+    static SocketAddress unbound(SocketAddress family) {
+        return isUnix(family)
+                ? UnixDomainSocketAddress.of("")
+                : new InetSocketAddress(isIpv6(family) ? "::" : "0.0.0.0", 0);
+    }
+
+    private static ProtocolFamily family(SocketAddress address) {
+        if (isUnix(address)) {
+            return StandardProtocolFamily.UNIX;
+        }
+        return isIpv6(address) ? StandardProtocolFamily.INET6 : StandardProtocolFamily.INET;
+    }
+
+    private static boolean isIpv6(SocketAddress address) {
+        return address instanceof InetSocketAddress internet && internet.getAddress() instanceof Inet6Address;
+    }
+}
