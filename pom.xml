@@ -16,6 +16,8 @@
     <module>ae-api</module>
     <module>ae-posix</module>
     <module>ae-epoll</module>
+    <module>ae-select</module>
+    <module>ae-nio-fallback</module>
     <module>ae-net</module>
     <module>ae-examples</module>
     <module>ae-tests</module>

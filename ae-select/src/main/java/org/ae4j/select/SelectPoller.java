@@ -1,0 +1,172 @@
+package org.ae4j.select;
+
+import static org.ae4j.Ae.NONE;
+import static org.ae4j.Ae.READABLE;
+import static org.ae4j.Ae.WRITABLE;
+import static org.ae4j.posix.Abi.EAGAIN;
+import static org.ae4j.posix.Abi.EBADF;
+import static org.ae4j.posix.Abi.EINTR;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.concurrent.TimeUnit;
+import org.ae4j.AeIo;
+import org.ae4j.posix.Errno;
+import org.ae4j.posix.NativeBuffer;
+import org.ae4j.posix.PosixIo;
+import org.ae4j.posix.Scratch;
+import org.ae4j.posix.WakeupPipe;
+import org.ae4j.select.internal.LibSelect;
+import org.ae4j.spi.AeFiredEvents;
+import org.ae4j.spi.AePoller;
+
+/** Two bitmaps, copied for each call. On a little-endian CPU an array of {@code long} is any system's {@code fd_set}. */
+final class SelectPoller implements AePoller {
+    private static final int TIMEVAL_SIZE = 16;
+    private static final long MICROS_PER_SECOND = 1_000_000;
+    /** Some systems refuse a very long time-out. */
+    private static final long MAX_WAIT_NANOS = TimeUnit.DAYS.toNanos(1);
+    /** A timeval, the read set and the write set. */
+    private static final Scratch ARGUMENTS = new Scratch();
+
+    private final LibSelect c;
+    private final PosixIo io;
+    private final int highestAllowed;
+    private final WakeupPipe wakeups;
+
+    private long[] readers = new long[1];
+    private long[] writers = new long[1];
+    /** How many words of the bitmaps are in use. The last of them is not empty in both. */
+    private int words;
+
+    SelectPoller(LibSelect c, PosixIo io, int highestAllowed) throws IOException {
+        this.c = c;
+        this.io = io;
+        this.highestAllowed = highestAllowed;
+        wakeups = io.openWakeupPipe();
+        if (wakeups.fd() > highestAllowed) {
+            wakeups.close();
+            throw tooHigh();
+        }
+        watch(wakeups.fd(), READABLE);
+    }
+
+    @Override
+    public void update(int fd, int oldMask, int newMask) throws IOException {
+        boolean adding = (newMask & ~oldMask) != 0;
+        if (adding && (wakeups.owns(fd) || !io.isOpen(fd))) {
+            throw Errno.exception("select", EBADF);
+        }
+        if (fd > highestAllowed) {
+            throw tooHigh();
+        }
+        watch(fd, newMask);
+    }
+
+    @Override
+    public void poll(long timeoutNanos, AeFiredEvents fired) throws IOException {
+        int errno;
+        do {
+            errno = select(timeoutNanos, fired);
+        } while (errno == EBADF && dropClosed());
+        // If EBADF found no culprit, its number has just been reused, and the next call will work.
+        if (errno != 0 && errno != EBADF && errno != EINTR && errno != EAGAIN) {
+            throw Errno.exception("select", errno);
+        }
+    }
+
+    @Override
+    public void wakeup() {
+        wakeups.signal();
+    }
+
+    @Override
+    public AeIo io() {
+        return io;
+    }
+
+    @Override
+    public void close() {
+        wakeups.close();
+    }
+
+    /** One call. Returns 0 or an errno. */
+    private int select(long timeoutNanos, AeFiredEvents fired) {
+        int readAt = TIMEVAL_SIZE;
+        int writeAt = readAt + words * Long.BYTES;
+        NativeBuffer arguments = ARGUMENTS.atLeast(writeAt + words * Long.BYTES);
+        ByteBuffer bytes = arguments.bytes();
+        long micros = (Math.min(timeoutNanos, MAX_WAIT_NANOS) + 999) / 1000;
+        bytes.putLong(0, micros / MICROS_PER_SECOND).putLong(8, micros % MICROS_PER_SECOND);
+        for (int i = 0; i < words; i++) {
+            bytes.putLong(readAt + i * Long.BYTES, readers[i]).putLong(writeAt + i * Long.BYTES, writers[i]);
+        }
+        long base = arguments.address();
+        int ready = c.select(highest() + 1, base + readAt, base + writeAt, 0, timeoutNanos < 0 ? 0 : base);
+        if (ready < 0) {
+            return Errno.last();
+        }
+        if (ready > 0) {
+            report(bytes, readAt, READABLE, fired);
+            report(bytes, writeAt, WRITABLE, fired);
+        }
+        return 0;
+    }
+
+    private void report(ByteBuffer bytes, int setAt, int direction, AeFiredEvents fired) {
+        for (int i = 0; i < words; i++) {
+            for (long bits = bytes.getLong(setAt + i * Long.BYTES); bits != 0; bits &= bits - 1) {
+                int fd = i * Long.SIZE + Long.numberOfTrailingZeros(bits);
+                if (fd == wakeups.fd()) {
+                    wakeups.drain();
+                } else {
+                    fired.add(fd, direction);
+                }
+            }
+        }
+    }
+
+    /** One closed descriptor fails the whole call, which does not say which. Returns whether any was found. */
+    private boolean dropClosed() throws IOException {
+        if (!io.isOpen(wakeups.fd())) {
+            throw Errno.exception("select on the loop's wake-up pipe", EBADF);
+        }
+        boolean found = false;
+        for (int fd = highest(); fd >= 0; fd--) {
+            if ((watched(fd / Long.SIZE) & (1L << fd)) != 0 && !io.isOpen(fd)) {
+                watch(fd, NONE);
+                found = true;
+            }
+        }
+        return found;
+    }
+
+    private void watch(int fd, int mask) {
+        int word = fd / Long.SIZE;
+        if (word >= readers.length) {
+            readers = Arrays.copyOf(readers, 2 * word);
+            writers = Arrays.copyOf(writers, 2 * word);
+        }
+        long bit = 1L << fd;
+        readers[word] = (mask & READABLE) != 0 ? readers[word] | bit : readers[word] & ~bit;
+        writers[word] = (mask & WRITABLE) != 0 ? writers[word] | bit : writers[word] & ~bit;
+        words = Math.max(words, word + 1);
+        // The wake-up pipe is always watched, so this ends.
+        while (watched(words - 1) == 0) {
+            words--;
+        }
+    }
+
+    private long watched(int word) {
+        return readers[word] | writers[word];
+    }
+
+    private int highest() {
+        return words * Long.SIZE - 1 - Long.numberOfLeadingZeros(watched(words - 1));
+    }
+
+    private IOException tooHigh() {
+        return new IOException("select: this system cannot watch a descriptor above " + highestAllowed);
+    }
+}
