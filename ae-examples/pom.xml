@@ -26,6 +26,16 @@
     </dependency>
     <dependency>
       <groupId>org.ae4j</groupId>
+      <artifactId>ae-select</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.ae4j</groupId>
+      <artifactId>ae-nio-fallback</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.ae4j</groupId>
       <artifactId>ae-net</artifactId>
       <version>${project.version}</version>
     </dependency>
