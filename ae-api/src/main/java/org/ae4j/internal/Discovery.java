@@ -27,7 +27,16 @@ public final class Discovery {
     private final List<AeBackendStatus> notLoaded = new ArrayList<>();
 
     private Discovery() {
-        Iterator<AeBackend> providers = ServiceLoader.load(AeBackend.class).iterator();
+        load(ServiceLoader.load(AeBackend.class).iterator());
+        // In a container, a pooled thread's class loader may not see the application at all.
+        if (backends.isEmpty() && notLoaded.isEmpty()) {
+            load(ServiceLoader.load(AeBackend.class, AeBackend.class.getClassLoader())
+                    .iterator());
+        }
+        backends.sort(Comparator.comparingInt(AeBackend::priority).reversed().thenComparing(AeBackend::name));
+    }
+
+    private void load(Iterator<AeBackend> providers) {
         while (notLoaded.size() < MAX_LOAD_FAILURES) {
             try {
                 if (!providers.hasNext()) {
@@ -38,7 +47,6 @@ public final class Discovery {
                 notLoaded.add(new AeBackendStatus("(not loaded)", Integer.MIN_VALUE, Optional.of(e)));
             }
         }
-        backends.sort(Comparator.comparingInt(AeBackend::priority).reversed().thenComparing(AeBackend::name));
     }
 
     public static List<AeBackendStatus> statuses() {
