@@ -1,0 +1,78 @@
+package org.ae4j.tests.manual;
+
+import static java.util.stream.Collectors.joining;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import javax.tools.JavaFileObject;
+import javax.tools.SimpleJavaFileObject;
+
+/** A Java block that starts at {@code line} of a page. The marker is the line before its fence. */
+record Snippet(Path page, int line, String marker, String code) {
+    private static final Pattern FROM = Pattern.compile("<!-- from: (\\S+) -->");
+    private static final Pattern PACKAGE = Pattern.compile("(?m)^\\s*package ([\\w.]+);");
+    private static final Pattern TYPE = Pattern.compile("(?m)^\\s*(?:[\\w-]+ )*(?:class|interface|enum|record) (\\w+)");
+
+    boolean isExcerpt() {
+        return FROM.matcher(marker).matches();
+    }
+
+    boolean isRun() {
+        return marker.equals("<!-- run -->");
+    }
+
+    boolean matchesItsSource(Path root) throws IOException {
+        Path source = root.resolve(find(FROM, marker).orElseThrow());
+        return Files.isRegularFile(source)
+                && unindented(Files.readString(source)).contains(unindented(code));
+    }
+
+    /** The full name of the first type declared. */
+    Optional<String> typeName() {
+        return find(TYPE, code).map(type -> find(PACKAGE, code).orElse(pagePackage()) + "." + type);
+    }
+
+    /** The code at the page's own line numbers. */
+    JavaFileObject asSource() {
+        String header = find(PACKAGE, code).isPresent() ? "" : "package " + pagePackage() + ";";
+        return new SimpleJavaFileObject(page.toUri(), JavaFileObject.Kind.SOURCE) {
+            @Override
+            public CharSequence getCharContent(boolean ignoreEncodingErrors) {
+                return header + "\n".repeat(line - 1) + code;
+            }
+
+            @Override
+            public boolean isNameCompatible(String simpleName, Kind kind) {
+                return !simpleName.endsWith("-info");
+            }
+
+            @Override
+            public String getName() {
+                return page.getFileName().toString();
+            }
+        };
+    }
+
+    @Override
+    public String toString() {
+        return page.getFileName() + ":" + line;
+    }
+
+    /** Blocks of one page may use each other, and two pages may use one name. */
+    private String pagePackage() {
+        return "page_" + page.getFileName().toString().replaceAll("\\W", "_");
+    }
+
+    private static String unindented(String text) {
+        return text.lines().map(String::strip).collect(joining("\n", "\n", "\n"));
+    }
+
+    private static Optional<String> find(Pattern pattern, String text) {
+        Matcher matcher = pattern.matcher(text);
+        return matcher.find() ? Optional.of(matcher.group(1)) : Optional.empty();
+    }
+}
