@@ -11,7 +11,7 @@ import picocli.CommandLine.ScopeType;
 @Command(
         name = "demo",
         description = "Example programs for ae4j.",
-        subcommands = {EchoCommand.class, BackendsCommand.class})
+        subcommands = {RespCommand.class, EchoCommand.class, BackendsCommand.class})
 public final class Main {
     @Option(
             names = {"-h", "--help"},
@@ -35,6 +35,6 @@ public final class Main {
                     command.getErr().println(command.getCommandName() + ": " + error.getMessage());
                     return 1;
                 })
-                .execute(args));
+                .execute(args.length == 0 ? new String[] {"resp"} : args));
     }
 }

@@ -1,0 +1,148 @@
+package org.ae4j.examples.resp;
+
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.net.SocketAddress;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.ae4j.AeEventLoop;
+import org.ae4j.net.AeConnection;
+import org.ae4j.net.AeConnectionOptions;
+import org.ae4j.net.AeHandler;
+import org.ae4j.net.AeServer;
+
+/**
+ * A server for a dozen of Redis's commands. It is an example of the library and <b>not a database</b>: it keeps
+ * nothing on disk, and lets anybody in.
+ *
+ * <p>Create it as the loop's owner; then any thread may call it. Closing the loop closes it.
+ */
+public final class RespServer {
+    /** The most clients at once, unless another number is given. */
+    public static final int DEFAULT_MAX_CLIENTS = 10_000;
+
+    private static final long HEAP = Runtime.getRuntime().maxMemory();
+    /** What ae-net lets all connections' buffers take. In G1 that can fill half of the heap. */
+    private static final long BUFFERS = HEAP / 4;
+
+    private static final long KEYSPACE = HEAP * 3 / 10;
+    private static final int MAX_BUFFER = (int) Math.min(1 << 30, BUFFERS);
+    /** How far a batch of input or of replies may overshoot. */
+    private static final int SLACK = 2 * Replies.CAPACITY;
+    /** A buffer is a power of two, so it can be twice the size of what it holds. */
+    private static final int MAX_BULK = (int) Math.min(Parser.MAX_BULK, BUFFERS / 2 - SLACK);
+    /**
+     * A client may write a whole pipeline before it reads. Its replies get half of the buffers, less the quarter that a
+     * buffer needs for moving bytes down, and its requests that wait get the other half.
+     */
+    private static final int HIGH_WATER_MARK =
+            Integer.highestOneBit(Math.min(32 << 20, MAX_BUFFER / 2)) / 4 * 3 - SLACK;
+
+    private final AeEventLoop loop;
+    private final AeServer server;
+    private final Keyspace keys;
+    private final Commands commands;
+    private final long cron;
+    private final Request request = new Request();
+    private final Replies replies = new Replies();
+    private byte[] copiedInput = new byte[0];
+
+    /** Starts to listen on one address. The caller runs the loop. */
+    public RespServer(AeEventLoop loop, SocketAddress address) throws IOException {
+        this(loop, List.of(address), DEFAULT_MAX_CLIENTS);
+    }
+
+    /** Starts to listen on TCP and Unix addresses. The caller runs the loop. */
+    public RespServer(AeEventLoop loop, List<? extends SocketAddress> addresses, int maxClients) throws IOException {
+        this.loop = loop;
+        this.server = AeServer.builder(loop)
+                .maxClients(maxClients)
+                .refusal(Replies.line("-ERR max number of clients reached"))
+                .options(AeConnectionOptions.defaults()
+                        .withReadAhead(true)
+                        .withHighWaterMark(HIGH_WATER_MARK)
+                        .withMaxInput(MAX_BUFFER)
+                        .withMaxOutput(MAX_BUFFER))
+                .listen(addresses, Client::new);
+        this.keys = new Keyspace(loop, KEYSPACE);
+        Status status = new Status(loop, server, keys, maxClients, MAX_BULK);
+        this.commands = new Commands(request, replies, keys, status);
+        this.cron = loop.every(Duration.ofSeconds(1).dividedBy(Status.HZ), status::sample);
+    }
+
+    /** The first address, with the port that was picked if it was 0. */
+    public SocketAddress address() {
+        return server.address();
+    }
+
+    /** Every address, in the order given. */
+    public List<SocketAddress> addresses() {
+        return server.addresses();
+    }
+
+    /**
+     * Stops listening, sends the replies that are due, and closes every connection.
+     *
+     * @return completes when nothing of the server is left in the loop, which must run until then
+     */
+    public CompletableFuture<Void> shutdown(Duration grace) {
+        return server.shutdown(grace).thenRunAsync(this::stopTimers, loop);
+    }
+
+    private void stopTimers() {
+        loop.deleteTimeEvent(cron);
+        keys.stopTimers();
+    }
+
+    /** One copy and then array reads cost less than reading a direct buffer byte by byte. */
+    private byte[] copyOf(ByteBuffer in) {
+        if (copiedInput.length < in.limit()) {
+            copiedInput = new byte[in.capacity()];
+        }
+        in.get(in.position(), copiedInput, in.position(), in.remaining());
+        return copiedInput;
+    }
+
+    private final class Client implements AeHandler {
+        private final Parser parser = new Parser(MAX_BULK);
+
+        @Override
+        public void onData(AeConnection c, ByteBuffer in) {
+            boolean staysOpen = false;
+            replies.begin(c);
+            try {
+                staysOpen = serve(c, in);
+            } catch (ProtocolException e) {
+                replies.error("Protocol error: " + e.getMessage());
+            } finally {
+                replies.end();
+                request.release();
+            }
+            if (!staysOpen) {
+                c.close();
+            }
+        }
+
+        /** What it leaves comes again: a partial request with more bytes, whole ones when the output has drained. */
+        private boolean serve(AeConnection c, ByteBuffer in) throws ProtocolException {
+            byte[] bytes = in.hasArray() ? in.array() : copyOf(in);
+            int offset = in.hasArray() ? in.arrayOffset() : 0;
+            int at = offset + in.position();
+            int end = offset + in.limit();
+            while (at < end && c.isWritable()) {
+                int next = parser.parse(bytes, at, end, request);
+                if (next == Parser.INCOMPLETE) {
+                    break;
+                }
+                if (request.count > 0 && !commands.run()) {
+                    return false;
+                }
+                at = next;
+            }
+            in.position(at - offset);
+            return true;
+        }
+    }
+}
