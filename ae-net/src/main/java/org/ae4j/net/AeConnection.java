@@ -19,8 +19,8 @@ public interface AeConnection {
     void write(ByteBuffer bytes);
 
     /**
-     * False from when unsent output passes the high-water mark until half of the mark is left; meanwhile the handler
-     * gets no input. Also false once the output has been shut down or closed.
+     * False from when unsent output passes the high-water mark until half of the mark is left; meanwhile, by default,
+     * the handler gets no input. Also false once the output has been shut down or closed.
      */
     boolean isWritable();
 

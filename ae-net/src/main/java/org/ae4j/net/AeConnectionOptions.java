@@ -12,6 +12,7 @@ import java.net.SocketOption;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The limits and time-outs of connections. Immutable, so any thread may use it: each {@code with}
@@ -24,7 +25,11 @@ public final class AeConnectionOptions {
     int maxInput = 64 << 20;
     int maxOutput = 256 << 20;
     Budget budget = new Budget(Runtime.getRuntime().maxMemory() / 4);
-    boolean readAhead;
+    /** Null leaves it to the side: clients do, servers do not. */
+    @Nullable
+    Boolean readAhead;
+
+    boolean fullDuplex;
     /** Zero for none. */
     long idleNanos;
 
@@ -60,8 +65,8 @@ public final class AeConnectionOptions {
     }
 
     /**
-     * The hard limit on the buffers of all connections that use the result or its copies. Past it, the one that holds
-     * the most is closed. Buffers come in powers of two, and those of up to 512 bytes are free. By default all
+     * The hard limit on the buffers of all connections that use the result or its copies. Past it, a loop that holds
+     * much closes its largest holder. Buffers come in powers of two, and those of up to 512 bytes are free. By default all
      * connections in the JVM share a quarter of the maximum heap.
      */
     public AeConnectionOptions withMaxTotal(long bytes) {
@@ -74,12 +79,23 @@ public final class AeConnectionOptions {
     }
 
     /**
-     * Whether to go on reading, up to the input limit, while input is held back for unsent output. Clients that write
-     * a whole pipeline before they read need it. By default the peer has to wait.
+     * Whether to go on reading, up to the input limit, while input is held back for unsent output. A server needs it
+     * for clients that write a whole pipeline before they read. By default a server makes its peer wait, and a client
+     * reads ahead: if both waited, a large request could deadlock.
      */
     public AeConnectionOptions withReadAhead(boolean readAhead) {
         AeConnectionOptions copy = copy();
         copy.readAhead = readAhead;
+        return copy;
+    }
+
+    /**
+     * Whether the handler gets input even while the connection is not {@linkplain AeConnection#isWritable writable}. It
+     * suits a proxy, or any handler whose input causes no output on the same connection. Default false.
+     */
+    public AeConnectionOptions withFullDuplex(boolean fullDuplex) {
+        AeConnectionOptions copy = copy();
+        copy.fullDuplex = fullDuplex;
         return copy;
     }
 
@@ -138,6 +154,7 @@ public final class AeConnectionOptions {
         copy.maxOutput = maxOutput;
         copy.budget = budget;
         copy.readAhead = readAhead;
+        copy.fullDuplex = fullDuplex;
         copy.idleNanos = idleNanos;
         copy.closeNanos = closeNanos;
         copy.socketOptions = socketOptions;

@@ -5,7 +5,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.ae4j.Ae;
@@ -80,16 +79,12 @@ public final class AeLoopGroup implements AutoCloseable {
      * interrupted.
      */
     public void shutdown(Duration grace) {
-        long nanos = AeConnectionOptions.nanos("the grace period", grace);
+        AeConnectionOptions.nanos("the grace period", grace);
         for (AeEventLoop loop : loops) {
-            try {
-                loop.execute(() -> {
-                    loop.after(grace, loop::close);
-                    Hub.of(loop).shutdown(nanos, loop::close);
-                });
-            } catch (RejectedExecutionException e) {
-                // It has closed already.
-            }
+            Hub.submit(loop, () -> {
+                loop.after(grace, loop::close);
+                Hub.of(loop).shutdown(loop::close);
+            });
         }
         if (!threads.contains(Thread.currentThread())) {
             try {
@@ -122,7 +117,10 @@ public final class AeLoopGroup implements AutoCloseable {
                 Log.warn("a loop cannot poll, and is closing", e);
                 loop.close();
             } catch (RuntimeException | Error e) {
-                Log.warn("a callback threw", e);
+                // Another thread may close the loop between two runs, and that is no fault.
+                if (!(e instanceof IllegalStateException) || Hub.submit(loop, () -> {})) {
+                    Log.warn("a callback threw", e);
+                }
             }
         }
     }

@@ -28,7 +28,8 @@ final class Budget {
                 return;
             }
             AeLimitException cause = new AeLimitException("connections passed their total limit of " + limit
-                    + " bytes, and this one held the most: " + (offender.held() + (offender == asker ? more : 0)));
+                    + " bytes, and this one held the most on its loop: "
+                    + (offender.held() + (offender == asker ? more : 0)));
             if (offender == asker) {
                 used.addAndGet(-more);
                 throw cause;

@@ -53,6 +53,7 @@ final class Connection implements AeConnection, AeFileProc, AeTimeProc {
 
     private State state = State.OPEN;
     private @Nullable Throwable cause;
+    private boolean askedToFinish;
     private boolean reported;
     /** The idle time-out, until a close or a shutdown makes it the deadline. */
     private long timer = NO_TIMER;
@@ -197,6 +198,10 @@ final class Connection implements AeConnection, AeFileProc, AeTimeProc {
     void read() {
         if (state != State.CLOSED && input.wantsMore()) {
             attempt(c -> c.input.read());
+            // It stops watching while it waits for its turn, or while its handler runs a nested pass.
+            if (!watchesInput()) {
+                hub.schedule(this);
+            }
         }
     }
 
@@ -219,10 +224,15 @@ final class Connection implements AeConnection, AeFileProc, AeTimeProc {
     }
 
     void shutdown(long graceNanos) {
-        if (state != State.CLOSED && !reported) {
+        if (state != State.CLOSED) {
             closeWithin(graceNanos);
         }
-        if (isOpen()) {
+        askToFinish();
+    }
+
+    void askToFinish() {
+        if (isOpen() && !askedToFinish) {
+            askedToFinish = true;
             attempt(c -> handler.onShutdown(this));
         }
     }
@@ -277,11 +287,31 @@ final class Connection implements AeConnection, AeFileProc, AeTimeProc {
     }
 
     private void proceed() throws IOException {
-        if (output.drain() && isWritable()) {
-            handler.onDrain(this);
+        if (output.drain()) {
+            // Output that is topped up at every drain would otherwise shut the input out for ever.
+            if (input.missedTurn) {
+                catchUpOnInput();
+            }
+            input.missedTurn = true;
+            if (isWritable()) {
+                handler.onDrain(this);
+            }
         }
         input.deliver();
         watch(false);
+    }
+
+    private void catchUpOnInput() throws IOException {
+        if (!watchesInput() && input.wantsMore()) {
+            watch(false);
+            input.read();
+        } else {
+            input.deliver();
+        }
+    }
+
+    private boolean watchesInput() {
+        return (hub.loop.getFileEvents(fd) & READABLE) != 0;
     }
 
     /** Unless it must, it leaves {@code READABLE} on: most pauses are over before the next poll. */
@@ -343,9 +373,12 @@ final class Connection implements AeConnection, AeFileProc, AeTimeProc {
         reported = true;
         try {
             handler.onClose(this, cause);
-        } catch (Exception e) {
+        } catch (Exception | Error e) {
             if (cause != null && cause != e) {
                 e.addSuppressed(cause);
+            }
+            if (e instanceof Error error) {
+                throw error;
             }
             Log.warn("onClose threw", e);
         } finally {

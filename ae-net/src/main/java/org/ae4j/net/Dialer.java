@@ -14,7 +14,6 @@ import java.util.ArrayDeque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Function;
 import org.ae4j.AeEventLoop;
 import org.jspecify.annotations.Nullable;
@@ -111,6 +110,7 @@ final class Dialer {
         loop.deleteFileEvent(fd, WRITABLE);
         Connection connection = new Connection(Hub.of(loop), fd, options, handler, null);
         fd = NO_FD;
+        cleanUp();
         Throwable failure;
         try {
             failure = connection.open();
@@ -173,9 +173,7 @@ final class Dialer {
     }
 
     private void onLoop(Runnable step) {
-        try {
-            loop.execute(step);
-        } catch (RejectedExecutionException e) {
+        if (!Hub.submit(loop, step)) {
             result.completeExceptionally(loopClosed());
         }
     }

@@ -8,6 +8,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Consumer;
 import org.ae4j.AeEventLoop;
 import org.ae4j.AeIo;
 import org.jspecify.annotations.Nullable;
@@ -65,6 +67,16 @@ final class Hub {
         return hub;
     }
 
+    /** Any thread may call it. False if the loop is closing or closed, which ends all that is on it. */
+    static boolean submit(AeEventLoop loop, Runnable task) {
+        try {
+            loop.execute(task);
+            return true;
+        } catch (RejectedExecutionException e) {
+            return false;
+        }
+    }
+
     static int count() {
         return Math.max(1, HUBS.size());
     }
@@ -95,6 +107,21 @@ final class Hub {
 
     List<Connection> connections() {
         return connections;
+    }
+
+    /** The action may close any of them. An error from one handler is thrown once the others have had their call. */
+    void forEach(Consumer<Connection> action) {
+        Error first = null;
+        for (Connection connection : List.copyOf(connections)) {
+            try {
+                action.accept(connection);
+            } catch (Error e) {
+                first = first == null ? e : first;
+            }
+        }
+        if (first != null) {
+            throw first;
+        }
     }
 
     void add(Connection connection) {
@@ -160,13 +187,17 @@ final class Hub {
     }
 
     /** Stops listening and connecting, asks every connection to finish, and says when all have. */
-    void shutdown(long graceNanos, Runnable done) {
+    void shutdown(Runnable done) {
         runClosers();
-        List.copyOf(connections).forEach(connection -> connection.shutdown(graceNanos));
         whenEmpty = done;
         if (unreported == 0) {
             done.run();
         }
+        forEach(Connection::askToFinish);
+    }
+
+    boolean isShuttingDown() {
+        return whenEmpty != null;
     }
 
     private void queueFlush() {
@@ -195,7 +226,6 @@ final class Hub {
                 Connection connection = toRead.removeFirst();
                 connection.awaitsTurn = false;
                 connection.read();
-                schedule(connection);
             }
         } finally {
             if (!toFlush.isEmpty() || !toSettle.isEmpty() || !toRead.isEmpty()) {
@@ -217,7 +247,7 @@ final class Hub {
         // Again afterwards, for whatever an error cuts short or a handler opens.
         loop.onClose(this::close);
         runClosers();
-        List.copyOf(connections).forEach(connection -> connection.closeNow("when the loop closed"));
+        forEach(connection -> connection.closeNow("when the loop closed"));
         toSettle.addAll(toFlush);
         toFlush.clear();
         toSettle.forEach(connection -> connection.scheduled = false);

@@ -1,5 +1,7 @@
 package org.ae4j.net;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -13,6 +15,8 @@ final class Input extends Backlog {
     boolean endReported;
     /** The peer went on sending after our close. */
     boolean discarded;
+    /** The output has drained since the handler last got bytes. */
+    boolean missedTurn;
 
     /** How many of the last bytes were read ahead, and have not been shown to the handler. */
     private int unseen;
@@ -30,7 +34,7 @@ final class Input extends Backlog {
             return false;
         }
         // A closing connection reads on, or a peer that writes before it reads would never take our output.
-        return !connection.isOpen() || (!paused && (!connection.output.congested || connection.options.readAhead));
+        return !connection.isOpen() || (!paused && (!waitsForOutput() || readsAhead()));
     }
 
     /** One read. With nothing left from before, the handler works on the loop's buffer and nothing is copied. */
@@ -93,6 +97,7 @@ final class Input extends Backlog {
 
     private void offer(ByteBuffer in, int hidden) throws IOException {
         int end = in.limit();
+        missedTurn = false;
         inHandler = true;
         try {
             connection.handler.onData(connection, in.limit(end - hidden).order(ByteOrder.BIG_ENDIAN));
@@ -104,6 +109,14 @@ final class Input extends Backlog {
     }
 
     private boolean mayDeliver() {
-        return connection.isOpen() && !paused && !connection.output.congested && !inHandler;
+        return connection.isOpen() && !paused && !waitsForOutput() && !inHandler;
+    }
+
+    private boolean waitsForOutput() {
+        return connection.output.congested && !connection.options.fullDuplex;
+    }
+
+    private boolean readsAhead() {
+        return requireNonNullElse(connection.options.readAhead, connection.worker == null);
     }
 }

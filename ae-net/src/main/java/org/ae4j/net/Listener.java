@@ -109,20 +109,19 @@ final class Listener {
                 onAccept.accept(client);
             }
         } catch (IOException e) {
-            pause(e);
+            cannotAccept(e);
         } catch (Error e) {
             // The loop is about to drop this proc for throwing, and the server must not go deaf.
             if (!closed) {
-                pause(e);
+                pause();
             }
             throw e;
         }
     }
 
     /** Out of descriptors, the listener stays readable. Clients wait in the backlog while we look away. */
-    private void pause(Throwable why) {
-        hub.loop.deleteFileEvent(fd, READABLE);
-        pauseTimer = hub.loop.after(PAUSE, this::resume);
+    private void cannotAccept(Exception why) {
+        pause();
         long now = hub.loop.nanoTime();
         if (now - nextWarning >= 0) {
             nextWarning = now + WARNING_GAP_NANOS;
@@ -130,11 +129,17 @@ final class Listener {
         }
     }
 
+    private void pause() {
+        hub.loop.deleteFileEvent(fd, READABLE);
+        hub.loop.deleteTimeEvent(pauseTimer);
+        pauseTimer = hub.loop.after(PAUSE, this::resume);
+    }
+
     private void resume() {
         try {
             watch();
         } catch (UncheckedIOException e) {
-            pause(e);
+            cannotAccept(e);
         }
     }
 }

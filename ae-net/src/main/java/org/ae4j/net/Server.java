@@ -9,12 +9,12 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.ae4j.AeEventLoop;
+import org.jspecify.annotations.Nullable;
 
 /** One loop accepts and admits clients, and hands each to a worker: itself, or any loop of its group. */
 final class Server implements AeServer {
@@ -86,24 +86,37 @@ final class Server implements AeServer {
     public CompletableFuture<Void> shutdown(Duration grace) {
         long nanos = AeConnectionOptions.nanos("the grace period", grace);
         // Always as a task, so that no handler is called from inside another.
-        submit(hub.loop, () -> end(connection -> connection.shutdown(nanos)));
+        endLater(connection -> connection.shutdown(nanos));
         return finished.copy();
     }
 
     @Override
     public void close() {
-        Runnable close = () -> end(Connection::closeAfterOneWrite);
         if (hub.loop.inEventLoop() || (!grouped && hub.isUsableHere())) {
-            close.run();
+            end(Connection::closeAfterOneWrite);
         } else {
-            submit(hub.loop, close);
+            endLater(Connection::closeAfterOneWrite);
+        }
+    }
+
+    private void endLater(Consumer<Connection> ending) {
+        if (!Hub.submit(hub.loop, () -> end(ending))) {
+            endOnOtherLoops(ending);
         }
     }
 
     private void end(Consumer<Connection> ending) {
         stopListening();
+        endOnOtherLoops(ending);
+        workers.stream().filter(Worker::accepts).forEach(worker -> worker.forEach(ending));
+    }
+
+    /** Nobody is admitted any more, so on each loop this comes after the last client that was handed to it. */
+    private void endOnOtherLoops(Consumer<Connection> ending) {
         for (Worker worker : workers) {
-            worker.run(() -> worker.forEach(ending));
+            if (!worker.accepts()) {
+                Hub.submit(worker.loop, () -> worker.forEach(ending));
+            }
         }
     }
 
@@ -129,7 +142,9 @@ final class Server implements AeServer {
         clients.incrementAndGet();
         accepted.incrementAndGet();
         worker.load.incrementAndGet();
-        if (!worker.run(() -> worker.open(fd))) {
+        if (worker.accepts()) {
+            worker.open(fd);
+        } else if (!Hub.submit(worker.loop, () -> worker.open(fd))) {
             hub.io.close(fd);
             worker.left();
             // Its loop has closed. Never the least busy again, it is passed over from now on.
@@ -167,20 +182,12 @@ final class Server implements AeServer {
         return workers.get(best);
     }
 
-    /** False if the loop has closed, which has closed all that was on it. */
-    private static boolean submit(AeEventLoop loop, Runnable task) {
-        try {
-            loop.execute(task);
-            return true;
-        } catch (RejectedExecutionException e) {
-            return false;
-        }
-    }
-
     /** This server's clients on one loop. */
     final class Worker {
         private final AeEventLoop loop;
         private final AtomicInteger load = new AtomicInteger();
+        /** Its loop's hub, from the first client on. */
+        private @Nullable Hub home;
 
         private Worker(AeEventLoop loop) {
             this.loop = loop;
@@ -192,19 +199,15 @@ final class Server implements AeServer {
             finishIfEmpty();
         }
 
-        /** Called by the acceptor only, so what it hands over arrives in order. */
-        private boolean run(Runnable task) {
-            if (loop != hub.loop) {
-                return submit(loop, task);
-            }
-            task.run();
-            return true;
+        private boolean accepts() {
+            return loop == hub.loop;
         }
 
         private void open(int fd) {
             Connection connection = null;
             try {
-                connection = new Connection(Hub.of(loop), fd, options, requireNonNull(handlers.get(), "handler"), this);
+                home = Hub.of(loop);
+                connection = new Connection(home, fd, options, requireNonNull(handlers.get(), "handler"), this);
             } catch (Exception e) {
                 Log.warn("cannot make a handler for a new client", e);
             } finally {
@@ -215,15 +218,20 @@ final class Server implements AeServer {
             }
             if (connection != null) {
                 connection.open();
+                // It was on its way here when the group's shutdown began.
+                if (connection.hub.isShuttingDown()) {
+                    connection.askToFinish();
+                }
             }
         }
 
         private void forEach(Consumer<Connection> action) {
-            if (load.get() > 0) {
-                Hub.of(loop).connections().stream()
-                        .filter(connection -> connection.worker == this)
-                        .toList()
-                        .forEach(action);
+            if (home != null) {
+                home.forEach(connection -> {
+                    if (connection.worker == this) {
+                        action.accept(connection);
+                    }
+                });
             }
         }
     }
