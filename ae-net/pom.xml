@@ -19,5 +19,23 @@
       <artifactId>ae-api</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>org.ae4j</groupId>
+      <artifactId>ae-epoll</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.ae4j</groupId>
+      <artifactId>ae-select</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.ae4j</groupId>
+      <artifactId>ae-nio-fallback</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -1,0 +1,122 @@
+package org.ae4j.net;
+
+import static java.net.StandardSocketOptions.TCP_NODELAY;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import com.sun.management.ThreadMXBean;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.Map;
+import javax.management.JMException;
+import javax.management.ObjectName;
+import org.ae4j.Ae;
+import org.ae4j.AeEventLoop;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+@EnabledOnOs(value = OS.LINUX, disabledReason = "It needs epoll")
+@Timeout(60)
+class MemoryTest {
+    private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+
+    private final AeEventLoop loop = Ae.builder().backend("epoll").build();
+    /** Bare descriptors, so that the clients themselves take no heap. */
+    private final int[] clients = new int[2000];
+
+    private int connected;
+
+    @AfterEach
+    void close() {
+        loop.close();
+        Arrays.stream(clients, 0, connected).forEach(loop.io()::close);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {16, 4096, 20_000})
+    void aSteadyExchangeMakesNoGarbage(int size) throws IOException {
+        // Whole messages only, sent in halves, so that input is kept as well as output.
+        AeServer server = AeServer.builder(loop)
+                .options(AeConnectionOptions.defaults().withIdleTimeout(NetFixture.LONG))
+                .listen(NetFixture.ANY_PORT, () -> (c, in) -> {
+                    if (in.remaining() == size) {
+                        c.write(in);
+                    }
+                });
+        int client = connect(server);
+        ByteBuffer message = ByteBuffer.allocateDirect(size);
+        long least = Long.MAX_VALUE;
+        // Loading and compiling allocate now and then, but garbage for each message would show in every round.
+        for (int round = 0; round < 20 && least > 0; round++) {
+            long before = THREADS.getCurrentThreadAllocatedBytes();
+            for (int i = 0; i < 500; i++) {
+                loop.io().write(client, message.clear().limit(size / 2));
+                pass();
+                exchange(client, message.limit(size));
+            }
+            least = Math.min(least, THREADS.getCurrentThreadAllocatedBytes() - before);
+        }
+        assertEquals(0, least);
+    }
+
+    @Test
+    void anIdleConnectionTakesAtMost256Bytes() throws IOException {
+        AeServer server = AeServer.builder(loop).listen(NetFixture.ANY_PORT, () -> NetFixture.ECHO);
+        ByteBuffer message = ByteBuffer.allocateDirect(2000);
+        exchange(connect(server), message);
+        long before = liveHeap();
+        while (connected < clients.length) {
+            exchange(connect(server), message.clear());
+        }
+        long each = (liveHeap() - before) / (clients.length - 1);
+        assertTrue(each > 0 && each <= 256, each + " bytes for each connection");
+    }
+
+    private int connect(AeServer server) throws IOException {
+        int fd = loop.io().connect(server.address(), null, Map.of(TCP_NODELAY, true));
+        clients[connected++] = fd;
+        while (server.clients() < connected) {
+            pass();
+        }
+        return fd;
+    }
+
+    /** Sends the rest of the message, and reads all of it back. */
+    private void exchange(int client, ByteBuffer message) throws IOException {
+        while (message.hasRemaining()) {
+            loop.io().write(client, message);
+            pass();
+        }
+        for (message.clear(); message.hasRemaining(); loop.io().read(client, message)) {
+            pass();
+        }
+    }
+
+    private void pass() {
+        loop.processEvents(Ae.ALL_EVENTS | Ae.DONT_WAIT);
+    }
+
+    /** The histogram counts live objects exactly, whatever the collector. */
+    private static long liveHeap() {
+        try {
+            String histogram = ManagementFactory.getPlatformMBeanServer()
+                    .invoke(
+                            new ObjectName("com.sun.management:type=DiagnosticCommand"),
+                            "gcClassHistogram",
+                            new Object[] {new String[0]},
+                            new String[] {String[].class.getName()})
+                    .toString();
+            return Long.parseLong(
+                    histogram.substring(histogram.lastIndexOf(' ')).strip());
+        } catch (JMException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+}

@@ -1,0 +1,69 @@
+package org.ae4j.net;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+
+/** A handler that notes what happens to it, and leaves the work to another. */
+final class Probe implements AeHandler {
+    final List<String> events = new CopyOnWriteArrayList<>();
+    volatile AeConnection connection;
+    volatile Thread thread;
+    volatile Throwable cause;
+    volatile long consumed;
+
+    private final AeHandler worker;
+
+    Probe(AeHandler worker) {
+        this.worker = worker;
+    }
+
+    boolean isClosed() {
+        return events.contains("close");
+    }
+
+    @Override
+    public void onOpen(AeConnection c) throws IOException {
+        connection = c;
+        thread = Thread.currentThread();
+        events.add("open");
+        worker.onOpen(c);
+    }
+
+    @Override
+    @SuppressWarnings("NonAtomicVolatileUpdate") // Only the loop's thread writes.
+    public void onData(AeConnection c, ByteBuffer in) throws IOException {
+        if (!events.get(events.size() - 1).equals("data")) {
+            events.add("data");
+        }
+        int start = in.position();
+        worker.onData(c, in);
+        consumed += in.position() - start;
+    }
+
+    @Override
+    public void onEnd(AeConnection c) throws IOException {
+        events.add("end");
+        worker.onEnd(c);
+    }
+
+    @Override
+    public void onDrain(AeConnection c) throws IOException {
+        events.add("drain");
+        worker.onDrain(c);
+    }
+
+    @Override
+    public void onShutdown(AeConnection c) throws IOException {
+        events.add("shutdown");
+        worker.onShutdown(c);
+    }
+
+    @Override
+    public void onClose(AeConnection c, Throwable why) {
+        cause = why;
+        events.add("close");
+        worker.onClose(c, null);
+    }
+}

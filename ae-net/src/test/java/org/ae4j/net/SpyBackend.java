@@ -1,0 +1,83 @@
+package org.ae4j.net;
+
+import java.io.IOException;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.ServiceLoader;
+import org.ae4j.AeIo;
+import org.ae4j.spi.AeBackend;
+import org.ae4j.spi.AePoller;
+
+/** A real backend whose calls are counted, and whose clock can be put forward. One thread may use it. */
+final class SpyBackend implements AeBackend {
+    private final AeBackend real;
+    private final Map<String, Integer> calls = new HashMap<>();
+    private long skipped;
+
+    SpyBackend(String name) {
+        real = ServiceLoader.load(AeBackend.class).stream()
+                .map(ServiceLoader.Provider::get)
+                .filter(backend -> backend.name().equals(name))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    /** How often a method of the poller or its I/O has been called since the last {@link #forgetCalls}. */
+    int calls(String method) {
+        return calls.getOrDefault(method, 0);
+    }
+
+    void forgetCalls() {
+        calls.clear();
+    }
+
+    void skip(Duration time) {
+        skipped += time.toNanos();
+    }
+
+    @Override
+    public long nanoTime() {
+        return real.nanoTime() + skipped;
+    }
+
+    @Override
+    public String name() {
+        return real.name();
+    }
+
+    @Override
+    public int priority() {
+        return real.priority();
+    }
+
+    @Override
+    public void checkAvailable() throws IOException {
+        real.checkAvailable();
+    }
+
+    @Override
+    public AePoller openPoller() throws IOException {
+        return spy(AePoller.class, real.openPoller());
+    }
+
+    private <T> T spy(Class<T> type, T target) {
+        return type.cast(Proxy.newProxyInstance(
+                type.getClassLoader(), new Class<?>[] {type}, (proxy, method, args) -> call(target, method, args)));
+    }
+
+    private Object call(Object target, Method method, Object[] args) throws Throwable {
+        if (!method.getName().equals("wakeup")) {
+            calls.merge(method.getName(), 1, Integer::sum);
+        }
+        try {
+            Object result = method.invoke(target, args);
+            return result instanceof AeIo io ? spy(AeIo.class, io) : result;
+        } catch (InvocationTargetException e) {
+            throw e.getCause();
+        }
+    }
+}
