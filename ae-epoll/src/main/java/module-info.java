@@ -8,8 +8,8 @@ module org.ae4j.epoll {
     requires static org.jspecify;
 
     exports org.ae4j.epoll;
-    exports org.ae4j.epoll.internal to
-            org.jnrproject.ffi;
+    // Not API. jnr-ffi implements the binding in an unnamed module, which a qualified export cannot name.
+    exports org.ae4j.epoll.internal;
 
     provides org.ae4j.spi.AeBackend with
             org.ae4j.epoll.EpollBackend;

@@ -17,6 +17,6 @@ module org.ae4j.posix {
     requires static org.jspecify;
 
     exports org.ae4j.posix;
-    exports org.ae4j.posix.internal to
-            org.jnrproject.ffi;
+    // Not API. jnr-ffi implements the binding in an unnamed module, which a qualified export cannot name.
+    exports org.ae4j.posix.internal;
 }

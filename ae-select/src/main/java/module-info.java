@@ -8,8 +8,8 @@ module org.ae4j.select {
     requires static org.jspecify;
 
     exports org.ae4j.select;
-    exports org.ae4j.select.internal to
-            org.jnrproject.ffi;
+    // Not API. jnr-ffi implements the binding in an unnamed module, which a qualified export cannot name.
+    exports org.ae4j.select.internal;
 
     provides org.ae4j.spi.AeBackend with
             org.ae4j.select.SelectBackend;
