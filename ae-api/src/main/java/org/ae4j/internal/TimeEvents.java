@@ -45,11 +45,10 @@ final class TimeEvents {
     }
 
     long create(long delayNanos, AeTimeProc proc, @Nullable Object data, @Nullable AeEventFinalizerProc finalizer) {
-        // Grown ahead of need, so that running out of memory cannot leave a timer without its proc.
-        if (queue.slotLimit() * WIDTH == fields.length) {
-            fields = Arrays.copyOf(fields, fields.length * 2);
-        }
         long id = queue.add(clock.deadlineAfter(delayNanos));
+        if (TimerQueue.slotOf(id) * WIDTH >= fields.length) {
+            growFor(id);
+        }
         store(id, proc, data, finalizer);
         return id;
     }
@@ -166,6 +165,15 @@ final class TimeEvents {
             depth--;
         }
         return depth;
+    }
+
+    private void growFor(long id) {
+        try {
+            fields = Arrays.copyOf(fields, 2 * Integer.highestOneBit(TimerQueue.slotOf(id)) * WIDTH);
+        } catch (OutOfMemoryError e) {
+            queue.remove(id);
+            throw e;
+        }
     }
 
     private void store(

@@ -5,7 +5,7 @@ import java.util.Arrays;
 /** A binary heap of slots, by deadline and then by the order of arming. It gives the nearest timers exact order. */
 final class Heap {
     private final Slots slots;
-    private int[] heap = new int[16];
+    private int[] heap = {};
     private int size;
 
     Heap(Slots slots) {
@@ -20,16 +20,17 @@ final class Heap {
         return heap[0];
     }
 
+    void reserve(int timers) {
+        heap = Arrays.copyOf(heap, timers);
+    }
+
     void add(int slot) {
-        if (size == heap.length) {
-            heap = Arrays.copyOf(heap, size * 2);
-        }
         slots.setPlace(slot, Slots.HEAP);
         siftUp(size++, slot);
     }
 
     void remove(int slot) {
-        int hole = slots.heapIndex(slot);
+        int hole = slots.index(slot);
         int last = heap[--size];
         if (last == slot) {
             return;
@@ -55,7 +56,7 @@ final class Heap {
 
     private void put(int index, int slot) {
         heap[index] = slot;
-        slots.setHeapIndex(slot, index);
+        slots.setIndex(slot, index);
     }
 
     private boolean precedes(int a, int b) {

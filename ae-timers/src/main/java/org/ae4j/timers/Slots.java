@@ -6,56 +6,64 @@ import java.util.Arrays;
  * The timers' records, side by side in one array so that a timer costs one cache miss.
  *
  * <p>An id is a slot and that slot's generation. A slot whose generations are used up is retired, so no id repeats.
+ *
+ * <p>Slots are handed out in one sweep after another, with a quarter always free. So a caller's array of references is
+ * written in order, which costs G1 one card for many timers, where reusing the latest slot would cost one for each.
  */
 final class Slots {
-    static final int NIL = -1;
+    // Where a timer is. Places above zero are the wheel's buckets.
+    static final int NOWHERE = 0;
+    /** Live, but its action is running and it has no deadline to wait for. */
+    static final int EXPIRING = -1;
 
-    /** A place: the slot holds no timer. */
-    static final int FREE = -1;
-    /** A place: the timer is live, but its action is running and it has no deadline to wait for. */
-    static final int EXPIRING = -2;
-    /** A place: the timer is in the heap. Places of zero and more are the wheel's buckets. */
-    static final int HEAP = -3;
+    static final int HEAP = -2;
 
-    private static final int DEADLINE = 0, SEQUENCE = 2, NEXT = 4, PREVIOUS = 5, GENERATION = 6, PLACE = 7, WIDTH = 8;
-    private static final int MAX_SLOTS = 1 << 27;
+    private static final int DEADLINE = 0, SEQUENCE = 2, GENERATION = 4, PLACE = 5, INDEX = 6, WIDTH = 7;
 
     private final int lastGeneration;
-    private int[] records = new int[16 * WIDTH];
-    private int used;
-    private int firstFree = NIL;
+    private int[] records = {};
+    /** One bit for each slot that is free. */
+    private long[] free = {};
+
+    private int sweep;
+    private int taken;
 
     Slots(int lastGeneration) {
         this.lastGeneration = lastGeneration;
     }
 
+    int capacity() {
+        return free.length * Long.SIZE;
+    }
+
+    boolean isCrowded() {
+        return taken >= capacity() / 4 * 3;
+    }
+
+    void grow(int capacity) {
+        long[] larger = Arrays.copyOf(free, capacity / Long.SIZE);
+        Arrays.fill(larger, free.length, larger.length, -1L);
+        records = Arrays.copyOf(records, capacity * WIDTH);
+        free = larger;
+    }
+
     int allocate() {
-        int slot = firstFree;
-        if (slot != NIL) {
-            firstFree = next(slot);
-            return slot;
+        while (free[sweep] == 0) {
+            sweep = (sweep + 1) & (free.length - 1);
         }
-        if (used == MAX_SLOTS) {
-            throw new IllegalStateException("the timer queue is full: it holds at most " + MAX_SLOTS + " timers");
-        }
-        if (used * WIDTH == records.length) {
-            records = Arrays.copyOf(records, records.length * 2);
-        }
-        return used++;
+        long word = free[sweep];
+        free[sweep] = word & (word - 1);
+        taken++;
+        return sweep * Long.SIZE + Long.numberOfTrailingZeros(word);
     }
 
     void free(int slot) {
-        setPlace(slot, FREE);
+        setPlace(slot, NOWHERE);
         if (records[slot * WIDTH + GENERATION] < lastGeneration) {
             records[slot * WIDTH + GENERATION]++;
-            setNext(slot, firstFree);
-            firstFree = slot;
+            free[slot >> 6] |= 1L << slot;
+            taken--;
         }
-    }
-
-    /** Every slot handed out so far is below this. */
-    int used() {
-        return used;
     }
 
     long id(int slot) {
@@ -64,7 +72,7 @@ final class Slots {
 
     boolean isLive(long id) {
         int slot = (int) id;
-        return slot >= 0 && slot < used && id(slot) == id && place(slot) != FREE;
+        return slot >= 0 && slot < capacity() && id(slot) == id && place(slot) != NOWHERE;
     }
 
     void arm(int slot, long deadline, long sequence) {
@@ -89,29 +97,13 @@ final class Slots {
         records[slot * WIDTH + PLACE] = place;
     }
 
-    int next(int slot) {
-        return records[slot * WIDTH + NEXT];
+    /** Where the timer stands in its place. */
+    int index(int slot) {
+        return records[slot * WIDTH + INDEX];
     }
 
-    void setNext(int slot, int next) {
-        records[slot * WIDTH + NEXT] = next;
-    }
-
-    int previous(int slot) {
-        return records[slot * WIDTH + PREVIOUS];
-    }
-
-    void setPrevious(int slot, int previous) {
-        records[slot * WIDTH + PREVIOUS] = previous;
-    }
-
-    // A timer in the heap has no neighbours, so its index takes the room of a link.
-    int heapIndex(int slot) {
-        return previous(slot);
-    }
-
-    void setHeapIndex(int slot, int index) {
-        setPrevious(slot, index);
+    void setIndex(int slot, int index) {
+        records[slot * WIDTH + INDEX] = index;
     }
 
     private long getLong(int at) {

@@ -10,11 +10,13 @@ import java.util.stream.IntStream;
  * never reused, so a stale id hits nothing. To attach data to a timer, keep it in an array indexed by {@link #slotOf}.
  *
  * <p>Adding, moving and removing take constant time, or logarithmic for a timer within 65,536 units of the last one to
- * expire. Nothing is allocated except to grow: memory follows the most timers that were live at once, at 32 bytes each.
+ * expire. Nothing is allocated except to grow: memory follows the most timers that were live at once, at 46 to 92 bytes each.
  *
  * <p>One thread at a time may use a queue.
  */
 public final class TimerQueue {
+    private static final int MAX_SLOTS = 1 << 27;
+
     private final Slots slots;
     private final Wheel wheel;
     /** Every timer in the heap is earlier than every timer in the wheel. */
@@ -34,22 +36,20 @@ public final class TimerQueue {
         heap = new Heap(slots);
     }
 
-    /** A small index that no other live timer has. Slots are dense, and are reused once their timer has gone. */
+    /** An index that no other live timer has. It is below 64, or three times the most timers that were ever live. */
     public static int slotOf(long id) {
         return (int) id;
-    }
-
-    /** The slot of every live timer is below this, and that of the next one added is at most this. */
-    public int slotLimit() {
-        return slots.used();
     }
 
     /**
      * Adds a timer and returns its id.
      *
-     * @throws IllegalStateException if the queue already holds 2<sup>27</sup> timers
+     * @throws IllegalStateException if the queue already holds its most, about 100 million timers
      */
     public long add(long deadline) {
+        if (slots.isCrowded()) {
+            grow();
+        }
         int slot = slots.allocate();
         arm(slot, deadline);
         size++;
@@ -101,7 +101,7 @@ public final class TimerQueue {
 
     /** The ids of the live timers, in no order. */
     public long[] ids() {
-        return IntStream.range(0, slots.used())
+        return IntStream.range(0, slots.capacity())
                 .mapToLong(slots::id)
                 .filter(slots::isLive)
                 .toArray();
@@ -144,6 +144,17 @@ public final class TimerQueue {
         return expired;
     }
 
+    /** All the room is taken here, so that running out of memory cannot strand a timer between two places. */
+    private void grow() {
+        if (slots.capacity() == MAX_SLOTS) {
+            throw new IllegalStateException("the timer queue is full, with " + size + " timers");
+        }
+        int capacity = Math.max(Long.SIZE, 2 * slots.capacity());
+        heap.reserve(capacity / 4 * 3);
+        wheel.reserve(capacity / 4 * 3);
+        slots.grow(capacity);
+    }
+
     private boolean hasDue(long now) {
         while (heap.isEmpty()) {
             if (!wheel.turn(now, heap)) {
@@ -162,7 +173,7 @@ public final class TimerQueue {
 
     private void disarm(int slot) {
         int place = slots.place(slot);
-        if (place >= 0) {
+        if (place > 0) {
             wheel.remove(slot);
         } else if (place == Slots.HEAP) {
             heap.remove(slot);
