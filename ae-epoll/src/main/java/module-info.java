@@ -8,8 +8,9 @@ module org.ae4j.epoll {
     requires static org.jspecify;
 
     exports org.ae4j.epoll;
-    // Not API. jnr-ffi implements the binding in an unnamed module, which a qualified export cannot name.
-    exports org.ae4j.epoll.internal;
+
+    // jnr-ffi implements the binding in an unnamed module, which a qualified export cannot name.
+    opens org.ae4j.epoll.internal;
 
     provides org.ae4j.spi.AeBackend with
             org.ae4j.epoll.EpollBackend;

@@ -17,6 +17,7 @@ module org.ae4j.posix {
     requires static org.jspecify;
 
     exports org.ae4j.posix;
-    // Not API. jnr-ffi implements the binding in an unnamed module, which a qualified export cannot name.
-    exports org.ae4j.posix.internal;
+
+    // jnr-ffi implements the binding in an unnamed module, which a qualified export cannot name.
+    opens org.ae4j.posix.internal;
 }

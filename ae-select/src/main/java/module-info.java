@@ -8,8 +8,9 @@ module org.ae4j.select {
     requires static org.jspecify;
 
     exports org.ae4j.select;
-    // Not API. jnr-ffi implements the binding in an unnamed module, which a qualified export cannot name.
-    exports org.ae4j.select.internal;
+
+    // jnr-ffi implements the binding in an unnamed module, which a qualified export cannot name.
+    opens org.ae4j.select.internal;
 
     provides org.ae4j.spi.AeBackend with
             org.ae4j.select.SelectBackend;

@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
  * C functions bound to a Java interface, on first use. Keep one in a static field. Any thread may call it.
  *
  * <p>Give the interface {@code int} and {@code long} parameters only, with addresses from {@link Scratch}: such a call
- * takes about 10 ns and allocates nothing. It must be public, and on the module path exported to all modules.
- * A function that the library lacks throws {@link UnsatisfiedLinkError} when it is called.
+ * takes about 10 ns and allocates nothing. It must be public, and on the module path its package must be opened or
+ * exported to all modules. A function that the library lacks throws {@link UnsatisfiedLinkError} when it is called.
  *
  * @param <T> the interface
  */
