@@ -11,7 +11,7 @@ import picocli.CommandLine.ScopeType;
 @Command(
         name = "demo",
         description = "Example programs for ae4j.",
-        subcommands = {RespCommand.class, EchoCommand.class, BackendsCommand.class})
+        subcommands = {RespCommand.class, EchoCommand.class, ProxyCommand.class, BackendsCommand.class})
 public final class Main {
     @Option(
             names = {"-h", "--help"},

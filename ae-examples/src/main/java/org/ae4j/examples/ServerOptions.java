@@ -19,7 +19,11 @@ final class ServerOptions {
     String backend;
 
     Ae.Builder loops() {
-        return backend == null ? Ae.builder() : Ae.builder().backend(backend);
+        return applyTo(Ae.builder());
+    }
+
+    Ae.Builder applyTo(Ae.Builder loops) {
+        return backend == null ? loops : loops.backend(backend);
     }
 
     InetSocketAddress address(int port) throws UnknownHostException {

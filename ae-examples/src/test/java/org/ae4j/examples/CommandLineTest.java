@@ -1,0 +1,80 @@
+package org.ae4j.examples;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertLinesMatch;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Runs the commands as a user does, each in a JVM of its own. */
+@Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+class CommandLineTest {
+    private final List<Process> started = new ArrayList<>();
+
+    @AfterEach
+    void stop() {
+        started.forEach(Process::destroyForcibly);
+    }
+
+    @Test
+    void theProxyReachesAThreadedEchoWhichEndsCleanlyOnASignal() throws Exception {
+        Process echo = start("echo --port 0 --threads 2 --backend nio");
+        int echoPort = announcedPort(echo, "nio");
+        int proxyPort = announcedPort(start("proxy --port 0 --backend nio --to localhost:" + echoPort), "nio");
+        try (Socket client = new Socket(InetAddress.getLoopbackAddress(), proxyPort)) {
+            Streams.assertCarriesAByte(client, client);
+            echo.toHandle().destroy();
+            assertEquals(-1, client.getInputStream().read());
+            assertEquals(List.of(), echo.inputReader().lines().toList());
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            echo --port TAKEN                         | echo: .*already in use
+            echo --port TAKEN --threads 2             | echo: .*already in use
+            proxy --port TAKEN --to 127.0.0.1:TAKEN   | proxy: .*already in use
+            echo --port 0 --backend nonesuch          | echo: .*nonesuch.*nio.*
+            echo --port 0 --threads 0                 | echo: .*at least one loop.*
+            proxy --port 0 --to localhost             | proxy: --to takes HOST:PORT.*
+            """)
+    void aMistakeIsOneLineAndAFailingStatus(String arguments, String line) throws Exception {
+        try (ServerSocket taken = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            Process process = start(arguments.replace("TAKEN", Integer.toString(taken.getLocalPort())));
+            assertLinesMatch(List.of(line), process.inputReader().lines().toList());
+            assertEquals(1, process.waitFor());
+        }
+    }
+
+    private Process start(String arguments) throws IOException {
+        List<String> command = new ArrayList<>(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-XX:TieredStopAtLevel=1",
+                "--enable-native-access=ALL-UNNAMED",
+                "-cp",
+                System.getProperty("java.class.path"),
+                Main.class.getName()));
+        command.addAll(List.of(arguments.split(" ")));
+        Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
+        started.add(process);
+        return process;
+    }
+
+    private static int announcedPort(Process server, String backend) throws IOException {
+        String line = server.inputReader().readLine();
+        String announcement = "\\w+ server listening on 127.0.0.1:(\\d+) \\(backend " + backend + "\\)";
+        assertTrue(line.matches(announcement), line);
+        return Integer.parseInt(line.replaceAll(announcement, "$1"));
+    }
+}
