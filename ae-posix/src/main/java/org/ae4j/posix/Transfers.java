@@ -1,11 +1,10 @@
 package org.ae4j.posix;
 
-import static org.ae4j.posix.Abi.ABSENT;
 import static org.ae4j.posix.Abi.EINTR;
 import static org.ae4j.posix.Abi.ENOTSOCK;
 import static org.ae4j.posix.Abi.MSG_DONTWAIT;
 import static org.ae4j.posix.Abi.MSG_NOSIGNAL;
-import static org.ae4j.posix.Abi.SO_NOSIGPIPE;
+import static org.ae4j.posix.Abi.OS;
 
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
@@ -24,7 +23,9 @@ final class Transfers {
     /** The most that one call moves through a heap buffer. More than any datagram. */
     private static final int MAX_STAGED = 256 * 1024;
 
-    private static final int SEND_FLAGS = MSG_DONTWAIT | (SO_NOSIGPIPE == ABSENT ? MSG_NOSIGNAL : 0);
+    /** Older macOS lacks the flag, so sockets there get SO_NOSIGPIPE as they are made. */
+    private static final int SEND_FLAGS = MSG_DONTWAIT | (OS == Os.MACOS ? 0 : MSG_NOSIGNAL);
+
     private static final Scratch STAGING = new Scratch();
 
     private final LibC c;
