@@ -55,7 +55,7 @@ public final class NativeLibrary<T> {
                 LibraryLoader<T> loader = LibraryLoader.create(type).option(LibraryOption.LoadNow, true);
                 symbols.forEach(loader::map);
                 for (String library : libraries) {
-                    loader.library(library);
+                    loader.library(versioned(library));
                 }
                 bound = loader.failImmediately().load();
             } catch (LinkageError | RuntimeException e) {
@@ -63,6 +63,17 @@ public final class NativeLibrary<T> {
             }
         }
         return bound;
+    }
+
+    /**
+     * For a short name jnr-ffi searches directories, and in /usr/lib finds a 32-bit library on illumos and a linker
+     * script on FreeBSD. A versioned name goes straight to the system's loader.
+     */
+    private static String versioned(String library) {
+        if (Abi.OS == Os.ILLUMOS && (library.equals("c") || library.equals("socket"))) {
+            return "lib" + library + ".so.1";
+        }
+        return Abi.OS == Os.FREEBSD && library.equals("c") ? "libc.so.7" : library;
     }
 
     @SuppressWarnings("StaticAssignmentOfThrowable") // The failure is the whole JVM's, and cannot be had again.
