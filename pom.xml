@@ -31,7 +31,9 @@
     <module>ae-timers</module>
     <module>ae-api</module>
     <module>ae-posix</module>
+    <module>ae-evport</module>
     <module>ae-epoll</module>
+    <module>ae-kqueue</module>
     <module>ae-select</module>
     <module>ae-nio-fallback</module>
     <module>ae-net</module>

@@ -21,7 +21,17 @@
   <dependencies>
     <dependency>
       <groupId>org.ae4j</groupId>
+      <artifactId>ae-evport</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.ae4j</groupId>
       <artifactId>ae-epoll</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.ae4j</groupId>
+      <artifactId>ae-kqueue</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

@@ -25,4 +25,27 @@
       <version>2.3.7</version>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <!-- What the emulations of kqueue and event ports share. Their modules need the jar even with tests skipped. -->
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+            <configuration>
+              <skip>false</skip>
+              <skipIfEmpty>false</skipIfEmpty>
+              <includes>
+                <include>org/ae4j/posix/emulation/**</include>
+              </includes>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>
