@@ -51,7 +51,10 @@ public final class EventLoop implements AeEventLoop {
 
     public static AeEventLoop open(AeBackend backend, int setSize, @Nullable AeErrorProc errorProc) {
         try {
-            return new EventLoop(backend, backend.openPoller(), setSize, errorProc);
+            AePoller poller = backend.openPoller();
+            AeEventLoop loop = new EventLoop(backend, poller, setSize, errorProc);
+            poller.attach(loop);
+            return loop;
         } catch (IOException e) {
             throw new UncheckedIOException("cannot open a loop on " + backend.name() + ": " + e.getMessage(), e);
         }

@@ -2,6 +2,7 @@ package org.ae4j.spi;
 
 import java.io.Closeable;
 import java.io.IOException;
+import org.ae4j.AeEventLoop;
 import org.ae4j.AeIo;
 
 /**
@@ -32,4 +33,7 @@ public interface AePoller extends Closeable {
 
     /** The I/O whose descriptors this poller can watch. The loop checks arguments and threads before it calls. */
     AeIo io();
+
+    /** Names the loop that this poller serves, before any user has it, for a backend that drives its own loops. */
+    default void attach(AeEventLoop loop) {}
 }
