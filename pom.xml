@@ -30,6 +30,7 @@
     <module>ae-bom</module>
     <module>ae-timers</module>
     <module>ae-api</module>
+    <module>ae-testkit</module>
     <module>ae-posix</module>
     <module>ae-evport</module>
     <module>ae-epoll</module>

@@ -1,0 +1,34 @@
+package org.ae4j.testkit.sim;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import org.ae4j.Ae;
+
+/** An end of a socket pair that works in one direction only, and is no socket. */
+record PipeEnd(StreamSocket socket, int direction) implements ByteStream {
+    @Override
+    public int read(ByteBuffer into) throws IOException {
+        if (direction != Ae.READABLE) {
+            throw new IOException("read: this is the write end of a pipe");
+        }
+        return socket.read(into);
+    }
+
+    @Override
+    public int write(ByteBuffer from) throws IOException {
+        if (direction != Ae.WRITABLE) {
+            throw new IOException("write: this is the read end of a pipe");
+        }
+        return socket.write(from);
+    }
+
+    @Override
+    public int readiness() {
+        return socket.readiness() & direction;
+    }
+
+    @Override
+    public void close() {
+        socket.close();
+    }
+}

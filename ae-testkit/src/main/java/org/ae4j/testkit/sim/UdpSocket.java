@@ -1,0 +1,111 @@
+package org.ae4j.testkit.sim;
+
+import static java.net.StandardSocketOptions.SO_RCVBUF;
+import static org.ae4j.Ae.NONE;
+import static org.ae4j.Ae.READABLE;
+import static org.ae4j.Ae.WRITABLE;
+
+import java.net.PortUnreachableException;
+import java.net.SocketAddress;
+import java.net.SocketException;
+import java.net.SocketOption;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.Map;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+
+/** A UDP socket. Sending never blocks, and what arrives at a full buffer is dropped. */
+final class UdpSocket extends SimSocket {
+    private static final int LARGEST_DATAGRAM = 65_507;
+    private static final int DEFAULT_BUFFER = 128 << 10;
+    /** What a datagram takes of the buffer besides its bytes, so that empty ones fill it too. */
+    private static final int OVERHEAD = 64;
+
+    private record Datagram(SocketAddress sender, ByteBuffer bytes) {}
+
+    private final Route route;
+    private final Queue<Datagram> input = new ArrayDeque<>();
+    private long buffered;
+    private @Nullable SocketAddress peer;
+    private boolean refused;
+
+    UdpSocket(Network network, SocketAddress local, Map<SocketOption<?>, ?> options) {
+        super(network, local, options);
+        route = new Route(network);
+    }
+
+    void connect(SocketAddress remote) {
+        peer = Bindings.destination(remote);
+    }
+
+    void send(ByteBuffer from, @Nullable SocketAddress address) throws SocketException {
+        SocketAddress to = address == null ? peer : Bindings.destination(address);
+        if (to == null) {
+            throw notConnected("send");
+        }
+        if (from.remaining() > LARGEST_DATAGRAM) {
+            throw new SocketException("send: Message too long");
+        }
+        throwRefusal("send");
+        ByteBuffer bytes = ByteBuffer.allocate(from.remaining()).put(from).flip();
+        Datagram datagram = new Datagram(Bindings.source(local, to), bytes);
+        route.sendOnce(() -> {
+            if (network.datagrams.find(to, datagram.sender) instanceof UdpSocket receiver) {
+                receiver.onDatagram(datagram);
+            } else {
+                route.sendOnce(() -> refused |= to.equals(peer));
+            }
+        });
+    }
+
+    /** Returns the sender, or null if nothing has arrived. */
+    @Nullable
+    SocketAddress receive(ByteBuffer into) throws SocketException {
+        throwRefusal("receive");
+        Datagram datagram = input.poll();
+        if (datagram == null) {
+            return null;
+        }
+        buffered -= datagram.bytes.remaining() + OVERHEAD;
+        into.put(datagram.bytes.limit(Math.min(datagram.bytes.remaining(), into.remaining())));
+        return datagram.sender;
+    }
+
+    @Override
+    SocketAddress remote() throws SocketException {
+        if (peer == null) {
+            throw notConnected("remoteAddress");
+        }
+        return peer;
+    }
+
+    @Override
+    boolean hears(SocketAddress sender) {
+        return peer == null || peer.equals(sender);
+    }
+
+    @Override
+    public int readiness() {
+        return WRITABLE | (refused || !input.isEmpty() ? READABLE : NONE);
+    }
+
+    @Override
+    public void close() {
+        network.datagrams.release(this);
+    }
+
+    private void onDatagram(Datagram datagram) {
+        if (buffered <= option(SO_RCVBUF, DEFAULT_BUFFER)) {
+            buffered += datagram.bytes.remaining() + OVERHEAD;
+            input.add(datagram);
+        }
+    }
+
+    private void throwRefusal(String operation) throws PortUnreachableException {
+        if (refused) {
+            refused = false;
+            throw new PortUnreachableException(operation + ": Connection refused");
+        }
+    }
+}
