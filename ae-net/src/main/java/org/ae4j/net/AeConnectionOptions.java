@@ -106,7 +106,7 @@ public final class AeConnectionOptions {
         return copy;
     }
 
-    /** How long {@link AeConnection#close} waits for the peer to take the output. Default 30 seconds. */
+    /** How long {@link AeConnection#close} waits for a peer that takes none of the output. Default 30 seconds. */
     public AeConnectionOptions withCloseTimeout(Duration timeout) {
         AeConnectionOptions copy = copy();
         copy.closeNanos = nanos("the close time-out", timeout);

@@ -55,7 +55,7 @@ final class Connection implements AeConnection, AeFileProc, AeTimeProc {
     private @Nullable Throwable cause;
     private boolean askedToFinish;
     private boolean reported;
-    /** The idle time-out, until a close or a shutdown makes it the deadline. */
+    /** The idle time-out, until it becomes the close time-out or a shutdown's deadline. */
     private long timer = NO_TIMER;
 
     private boolean hasDeadline;
@@ -135,7 +135,7 @@ final class Connection implements AeConnection, AeFileProc, AeTimeProc {
         if (isOpen()) {
             state = State.CLOSING;
             input.drop();
-            closeWithin(options.closeNanos);
+            startCloseTimeout();
         }
     }
 
@@ -187,7 +187,7 @@ final class Connection implements AeConnection, AeFileProc, AeTimeProc {
     @Override
     public long onTimeEvent(AeEventLoop loop, long id, @Nullable Object unused) {
         timer = NO_TIMER;
-        if (hasDeadline) {
+        if (hasDeadline || !isOpen()) {
             closeAfterOneWrite();
         } else {
             fail(new SocketTimeoutException("the connection was idle for " + Duration.ofNanos(options.idleNanos)));
@@ -268,7 +268,9 @@ final class Connection implements AeConnection, AeFileProc, AeTimeProc {
     }
 
     void markActive() {
-        if (timer != NO_TIMER && !hasDeadline) {
+        if (state == State.CLOSING) {
+            startCloseTimeout();
+        } else if (timer != NO_TIMER && !hasDeadline) {
             setTimer(options.idleNanos);
         }
     }
@@ -335,8 +337,13 @@ final class Connection implements AeConnection, AeFileProc, AeTimeProc {
         if (!hasDeadline || nanos < deadline - now) {
             hasDeadline = true;
             deadline = now + nanos;
-            setTimer(nanos);
+            setTimer(isOpen() ? nanos : Math.min(nanos, options.closeNanos));
         }
+    }
+
+    /** It starts again whenever the peer takes output, but never outlasts a shutdown's deadline. */
+    private void startCloseTimeout() {
+        setTimer(hasDeadline ? Math.min(options.closeNanos, deadline - hub.loop.nanoTime()) : options.closeNanos);
     }
 
     private void setTimer(long nanos) {

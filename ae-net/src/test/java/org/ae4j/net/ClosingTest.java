@@ -69,7 +69,10 @@ class ClosingTest extends NetFixture {
         pair.connection().close();
         skip(LONG.minusMinutes(1));
         assertFalse(pair.probe().isClosed());
-        skip(Duration.ofMinutes(1));
+        // The time-out starts again at each write, and the kernel may make room a few times before both buffers fill.
+        for (int i = 0; i < 5 && !pair.probe().isClosed(); i++) {
+            skip(LONG);
+        }
         assertTrue(pair.probe().cause.getMessage().contains("bytes were still unsent"));
         pair.peer().expectReset();
     }
