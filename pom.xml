@@ -39,6 +39,7 @@
     <module>ae-nio-fallback</module>
     <module>ae-net</module>
     <module>ae-examples</module>
+    <module>ae-benchmarks</module>
     <module>ae-tests</module>
   </modules>
 

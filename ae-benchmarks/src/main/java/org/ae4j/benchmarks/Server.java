@@ -1,0 +1,138 @@
+package org.ae4j.benchmarks;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.io.IOException;
+import java.net.Socket;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.ae4j.benchmarks.servers.Serve;
+
+/** A contender's server, pinned to its core and ready for load. */
+final class Server implements AutoCloseable {
+    /** The collector that a JVM on one core picks anyway. It always compacts, so what survives is exactly what lives. */
+    private static final List<String> HEAP =
+            List.of("-XX:+UseSerialGC", "-Xms128m", "-Xmx1g", "-XX:MarkSweepAlwaysCompactCount=1");
+
+    private static final int MOST_WARM_UP_STEPS = 20;
+    /** In clock ticks of 10 ms. */
+    private static final int QUIET_COMPILER = 1;
+
+    /** Some load, for about half a second. */
+    interface Step {
+        void run() throws IOException, InterruptedException;
+    }
+
+    /** A contender, and which of its servers: {@code echo}, {@code udp}, {@code redis}, or another that it has. */
+    record Spec(String contender, String kind) {
+        boolean isJava() {
+            return contender.contains(" ");
+        }
+
+        List<String> javaCommand(String java, List<String> flags, String classPath, String address) {
+            String[] words = contender.split(" ", 2);
+            List<String> command = new ArrayList<>(List.of(java));
+            command.addAll(flags);
+            command.addAll(List.of("-cp", classPath, Serve.class.getName(), words[0], kind, words[1], address));
+            return command;
+        }
+    }
+
+    final String address;
+    private final Lab lab;
+    private final boolean java;
+    private final Child child;
+
+    Server(Lab lab, Spec spec, String addressKind) throws IOException, InterruptedException {
+        this.lab = lab;
+        java = spec.isJava();
+        address = lab.freeAddress(addressKind);
+        child = lab.startOn(lab.serverCore, command(spec));
+        child.await("Ready");
+        allocated(); // The first query loads classes, which no measurement should see.
+    }
+
+    private List<String> command(Spec spec) throws IOException, InterruptedException {
+        return switch (spec.contender) {
+            case "C" -> List.of(lab.program("echo-floor"), address);
+            case "redis-server" ->
+                List.of(
+                        "redis-server",
+                        "--bind",
+                        "127.0.0.1",
+                        "--port",
+                        port(),
+                        "--save",
+                        "",
+                        "--appendonly",
+                        "no",
+                        "--dir",
+                        lab.directory());
+            default -> spec.javaCommand(lab.java, lab.flags(HEAP), System.getProperty("java.class.path"), address);
+        };
+    }
+
+    /** Sends the request on a new connection, and fails unless exactly this reply comes. */
+    static void exchange(String address, String request, String reply) throws IOException {
+        try (Socket socket = new Socket()) {
+            socket.connect(Serve.address(address));
+            socket.setSoTimeout(30_000);
+            socket.getOutputStream().write(request.getBytes(US_ASCII));
+            if (!reply.equals(new String(socket.getInputStream().readNBytes(reply.length()), US_ASCII))) {
+                throw new IOException("the server's reply is wrong");
+            }
+        }
+    }
+
+    String port() {
+        return address.substring(address.indexOf(':') + 1);
+    }
+
+    ProcessHandle process() {
+        return child.handle();
+    }
+
+    /** Bytes so far, or NaN if it is no JVM. */
+    double allocated() throws IOException {
+        return java ? child.ask(Serve.ALLOCATED)[0] : Double.NaN;
+    }
+
+    double liveHeap() throws IOException {
+        return child.ask(Serve.HEAP)[0];
+    }
+
+    /** Repeats the step until the JIT, which shares the server's core and counts as its CPU, has gone quiet. */
+    void warmUp(Step step) throws IOException, InterruptedException {
+        for (int steps = lab.smoke ? 1 : MOST_WARM_UP_STEPS; steps > 0; steps--) {
+            long before = compilerTicks();
+            step.run();
+            if (compilerTicks() - before <= QUIET_COMPILER) {
+                return;
+            }
+        }
+    }
+
+    private long compilerTicks() throws IOException {
+        long ticks = 0;
+        try (DirectoryStream<Path> threads =
+                Files.newDirectoryStream(Path.of("/proc/" + process().pid() + "/task"))) {
+            for (Path thread : threads) {
+                String stat = Files.readString(thread.resolve("stat"));
+                if (stat.contains("Compiler")) {
+                    // Counting from the state, utime and stime are the 12th and 13th fields.
+                    String[] fields = stat.substring(stat.lastIndexOf(')') + 2).split(" ", -1);
+                    ticks += Long.parseLong(fields[11]) + Long.parseLong(fields[12]);
+                }
+            }
+        }
+        return ticks;
+    }
+
+    @Override
+    public void close() {
+        child.close();
+    }
+}

@@ -1,0 +1,74 @@
+package org.ae4j.benchmarks.servers;
+
+import io.netty.bootstrap.Bootstrap;
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.ChannelHandler;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.FixedRecvByteBufAllocator;
+import io.netty.channel.epoll.EpollChannelOption;
+import io.netty.channel.epoll.EpollDatagramChannel;
+import io.netty.channel.epoll.EpollServerDomainSocketChannel;
+import io.netty.channel.socket.DatagramPacket;
+import io.netty.channel.unix.DomainSocketAddress;
+import java.net.SocketAddress;
+import java.net.UnixDomainSocketAddress;
+
+/** Netty's servers. One thread both accepts and serves, as in ours. */
+final class NettyServers {
+    private NettyServers() {}
+
+    static void start(String kind, String transportName, SocketAddress address) {
+        NettyTransport transport = NettyTransport.named(transportName);
+        switch (kind) {
+            case "echo" -> listen(transport, address, new Replier());
+            case "redis" -> listen(transport, address, NettyRedis.pipeline());
+            case "udp" -> EpollOnly.echoDatagrams(transport, address);
+            default -> throw new IllegalArgumentException("no such server: " + kind);
+        }
+    }
+
+    private static void listen(NettyTransport transport, SocketAddress address, ChannelHandler handler) {
+        ServerBootstrap server = new ServerBootstrap()
+                .group(transport.newLoop())
+                .option(ChannelOption.SO_BACKLOG, 4096)
+                .childHandler(handler);
+        for (var option : transport.childOptions().entrySet()) {
+            server.childOption(option.getKey(), option.getValue());
+        }
+        if (address instanceof UnixDomainSocketAddress unix) {
+            EpollOnly.bind(server, unix);
+        } else {
+            // Netty turns TCP_NODELAY on by itself.
+            server.channel(transport.tcp()).bind(address).syncUninterruptibly();
+        }
+    }
+
+    /** Apart, so that NIO starts without the native transports' jars. */
+    private static final class EpollOnly {
+        static void bind(ServerBootstrap server, UnixDomainSocketAddress address) {
+            server.channel(EpollServerDomainSocketChannel.class)
+                    .bind(new DomainSocketAddress(address.getPath().toFile()))
+                    .syncUninterruptibly();
+        }
+
+        /** With room for many datagrams in one buffer, Netty uses recvmmsg. A flush is one sendmmsg. */
+        static void echoDatagrams(NettyTransport transport, SocketAddress address) {
+            new Bootstrap()
+                    .group(transport.newLoop())
+                    .channel(EpollDatagramChannel.class)
+                    .option(EpollChannelOption.MAX_DATAGRAM_PAYLOAD_SIZE, 2048)
+                    .option(ChannelOption.RECVBUF_ALLOCATOR, new FixedRecvByteBufAllocator(64 * 1024))
+                    .handler(new DatagramEcho())
+                    .bind(address)
+                    .syncUninterruptibly();
+        }
+    }
+
+    private static final class DatagramEcho extends Replier {
+        @Override
+        Object reply(Object request) {
+            DatagramPacket packet = (DatagramPacket) request;
+            return new DatagramPacket(packet.content(), packet.sender());
+        }
+    }
+}

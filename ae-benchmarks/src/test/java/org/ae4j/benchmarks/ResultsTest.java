@@ -1,0 +1,69 @@
+package org.ae4j.benchmarks;
+
+import static org.ae4j.benchmarks.Metric.CPU;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** The arithmetic behind the published table, on made-up figures. */
+class ResultsTest {
+    private final Row row = new Row("row", "Work", CPU).with(name -> null, List.of("ae", "peer a", "peer b"));
+    private final Results results = new Results(row);
+
+    private void add(String contender, double... rounds) {
+        for (double nanos : rounds) {
+            results.add(contender, Map.of(CPU, nanos));
+        }
+    }
+
+    @Test
+    void ourMedianIsHeldAgainstTheBestPeers() {
+        row.expect(Target.times(2, CPU, "ae", "peer.*"), Target.times(2.5, CPU, "ae", "peer.*"));
+        add("ae", 130, 90, 100);
+        add("peer a", 900);
+        add("peer b", 210, 190);
+        assertEquals("""
+                | Work: server CPU | ae: 100 ns +-20% | peer b: 200 ns +-5% | 2.00x | 2x | yes |
+                | Work: server CPU | ae: 100 ns +-20% | peer b: 200 ns +-5% | 2.00x | 2.5x | **no** |
+                """, results.targets());
+    }
+
+    @Test
+    void aTieIsWithinButNotAhead() {
+        row.expect(Target.within(5, CPU, "ae", "peer a"), Target.ahead(CPU, "ae", "peer a"));
+        add("ae", 1500);
+        add("peer a", 1500);
+        assertEquals("""
+                | Work: server CPU | ae: 1.50 us | peer a: 1.50 us | 1.00x | within 5% | yes |
+                | Work: server CPU | ae: 1.50 us | peer a: 1.50 us | 1.00x | ahead | **no** |
+                """, results.targets());
+    }
+
+    @Test
+    void aPeerThatCannotRunIsNotBeaten() {
+        row.expect(Target.ahead(CPU, "ae", "peer a"));
+        add("ae", 100);
+        add("peer a", 900);
+        results.fail("peer a", "no io_uring");
+        assertEquals("| Work: server CPU | ae: 100 ns | not run |  | ahead | unknown |\n", results.targets());
+        assertTrue(results.table().contains("| peer a | cannot run: no io_uring |"));
+    }
+
+    @Test
+    void everyTargetNamesContendersAndAMetricOfItsRow() {
+        for (Row each :
+                Stream.concat(Rows.headline().stream(), Rows.wide().stream()).toList()) {
+            for (Target target : each.targets) {
+                assertTrue(each.metrics.contains(target.metric()), each.name);
+                Stream.of(target.ours(), target.peers())
+                        .filter(pattern -> pattern != null)
+                        .forEach(pattern -> assertTrue(
+                                each.contenders.keySet().stream().anyMatch(name -> name.matches(pattern)), pattern));
+            }
+        }
+    }
+}
