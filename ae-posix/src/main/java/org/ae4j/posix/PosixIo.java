@@ -12,6 +12,7 @@ import static org.ae4j.posix.Abi.ECONNREFUSED;
 import static org.ae4j.posix.Abi.EINPROGRESS;
 import static org.ae4j.posix.Abi.EINTR;
 import static org.ae4j.posix.Abi.ENOTCONN;
+import static org.ae4j.posix.Abi.ENOTSOCK;
 import static org.ae4j.posix.Abi.F_GETFD;
 import static org.ae4j.posix.Abi.OS;
 import static org.ae4j.posix.Abi.POLLERR;
@@ -118,6 +119,9 @@ public final class PosixIo implements AeIo {
     public boolean finishConnect(int fd) throws IOException {
         if (isConnected(fd)) {
             return true;
+        }
+        if (Errno.last() == ENOTSOCK) {
+            throw Errno.socketException("connect", ENOTSOCK);
         }
         if (poll(fd, WRITABLE, 0) == NONE) {
             return false;
