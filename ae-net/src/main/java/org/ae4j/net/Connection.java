@@ -1,7 +1,6 @@
 package org.ae4j.net;
 
 import static java.net.StandardSocketOptions.SO_LINGER;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static org.ae4j.Ae.NONE;
 import static org.ae4j.Ae.READABLE;
 import static org.ae4j.Ae.WRITABLE;
@@ -9,22 +8,16 @@ import static org.ae4j.Ae.WRITABLE;
 import java.io.IOException;
 import java.net.SocketAddress;
 import java.net.SocketException;
-import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
-import java.time.Duration;
-import org.ae4j.Ae;
 import org.ae4j.AeEventLoop;
 import org.ae4j.AeFileProc;
-import org.ae4j.AeTimeProc;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A connection's life. Its public methods only note what is wanted; the {@link Hub} then calls {@link #flush} and
  * {@link #settle} after the before-sleep proc.
  */
-final class Connection implements AeConnection, AeFileProc, AeTimeProc {
-    private static final long NO_TIMER = -1;
-
+final class Connection implements AeConnection, AeFileProc {
     private enum State {
         OPEN,
         /** Sending what is left. */
@@ -55,12 +48,10 @@ final class Connection implements AeConnection, AeFileProc, AeTimeProc {
     private @Nullable Throwable cause;
     private boolean askedToFinish;
     private boolean reported;
-    /** The idle time-out, until it becomes the close time-out or a shutdown's deadline. */
-    private long timer = NO_TIMER;
-
-    private boolean hasDeadline;
-    private long deadline;
     private boolean overdue;
+    // At most one of these, made when needed, so that an idle connection stays small.
+    private IdleQueue.@Nullable Place idle;
+    private @Nullable CloseTimer closeTimer;
 
     Connection(Hub hub, int fd, AeConnectionOptions options, AeHandler handler, Server.@Nullable Worker worker) {
         this.hub = hub;
@@ -75,9 +66,7 @@ final class Connection implements AeConnection, AeFileProc, AeTimeProc {
     Throwable open() {
         hub.add(this);
         attempt(c -> {
-            if (options.idleNanos > 0) {
-                setTimer(options.idleNanos);
-            }
+            idle = options.idleNanos > 0 ? IdleQueue.join(this) : null;
             handler.onOpen(this);
             watch(false);
         });
@@ -135,7 +124,7 @@ final class Connection implements AeConnection, AeFileProc, AeTimeProc {
         if (isOpen()) {
             state = State.CLOSING;
             input.drop();
-            startCloseTimeout();
+            closeTimer().restart();
         }
     }
 
@@ -184,17 +173,6 @@ final class Connection implements AeConnection, AeFileProc, AeTimeProc {
         }
     }
 
-    @Override
-    public long onTimeEvent(AeEventLoop loop, long id, @Nullable Object unused) {
-        timer = NO_TIMER;
-        if (hasDeadline || !isOpen()) {
-            closeAfterOneWrite();
-        } else {
-            fail(new SocketTimeoutException("the connection was idle for " + Duration.ofNanos(options.idleNanos)));
-        }
-        return Ae.NOMORE;
-    }
-
     void read() {
         if (state != State.CLOSED && input.wantsMore()) {
             attempt(c -> c.input.read());
@@ -225,7 +203,7 @@ final class Connection implements AeConnection, AeFileProc, AeTimeProc {
 
     void shutdown(long graceNanos) {
         if (state != State.CLOSED) {
-            closeWithin(graceNanos);
+            closeTimer().setDeadline(graceNanos);
         }
         askToFinish();
     }
@@ -268,10 +246,10 @@ final class Connection implements AeConnection, AeFileProc, AeTimeProc {
     }
 
     void markActive() {
-        if (state == State.CLOSING) {
-            startCloseTimeout();
-        } else if (timer != NO_TIMER && !hasDeadline) {
-            setTimer(options.idleNanos);
+        if (idle != null) {
+            idle.moveToBack();
+        } else if (state == State.CLOSING) {
+            closeTimer().restart();
         }
     }
 
@@ -332,23 +310,18 @@ final class Connection implements AeConnection, AeFileProc, AeTimeProc {
         }
     }
 
-    private void closeWithin(long nanos) {
-        long now = hub.loop.nanoTime();
-        if (!hasDeadline || nanos < deadline - now) {
-            hasDeadline = true;
-            deadline = now + nanos;
-            setTimer(isOpen() ? nanos : Math.min(nanos, options.closeNanos));
+    private CloseTimer closeTimer() {
+        if (closeTimer == null) {
+            leaveIdleQueue();
+            closeTimer = new CloseTimer(this);
         }
+        return closeTimer;
     }
 
-    /** It starts again whenever the peer takes output, but never outlasts a shutdown's deadline. */
-    private void startCloseTimeout() {
-        setTimer(hasDeadline ? Math.min(options.closeNanos, deadline - hub.loop.nanoTime()) : options.closeNanos);
-    }
-
-    private void setTimer(long nanos) {
-        if (!hub.loop.resetTimeEvent(timer, nanos, NANOSECONDS)) {
-            timer = hub.loop.createTimeEvent(nanos, NANOSECONDS, this, null, null);
+    private void leaveIdleQueue() {
+        if (idle != null) {
+            idle.leave();
+            idle = null;
         }
     }
 
@@ -360,7 +333,10 @@ final class Connection implements AeConnection, AeFileProc, AeTimeProc {
         cause = why;
         input.drop();
         output.release(true);
-        hub.loop.deleteTimeEvent(timer);
+        leaveIdleQueue();
+        if (closeTimer != null) {
+            closeTimer.cancel();
+        }
         try {
             if (resetPeer) {
                 hub.io.setOption(fd, SO_LINGER, 0);

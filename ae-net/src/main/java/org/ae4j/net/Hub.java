@@ -3,6 +3,7 @@ package org.ae4j.net;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -33,6 +34,8 @@ final class Hub {
     final AeEventLoop loop;
     final AeIo io;
     final BufferPool pool;
+    /** By their time-out, in nanoseconds. */
+    final Map<Long, IdleQueue> idleQueues = new HashMap<>();
 
     private final List<Connection> connections = new ArrayList<>();
     /** How to close each listener and each connect that is under way. */

@@ -111,6 +111,24 @@ class ClosingTest extends NetFixture {
     }
 
     @Test
+    void eachConnectionGoesIdleAtItsOwnTime() throws IOException {
+        AeServer server = serve(NARROW.withIdleTimeout(LONG), ECHO);
+        List<Pair> pairs =
+                List.of(join(server), join(server), pair(NARROW.withIdleTimeout(LONG.multipliedBy(2)), ECHO));
+        skip(LONG.dividedBy(2));
+        pairs.get(0).peer().expectEcho();
+        for (int due : new int[] {1, 0, 2}) {
+            assertTrue(pairs.get(due).connection().isOpen());
+            skip(LONG.dividedBy(2));
+            assertInstanceOf(SocketTimeoutException.class, pairs.get(due).probe().cause);
+        }
+        Pair later = join(server);
+        skip(LONG);
+        assertTrue(later.probe().isClosed());
+        assertEquals(List.of(), loop.listTimeEvents());
+    }
+
+    @Test
     void onlySilenceBothWaysCountsAsIdle() throws IOException {
         Duration most = LONG.minusMinutes(1);
         Pair pair = pair(NARROW.withIdleTimeout(LONG), DISCARD);

@@ -8,6 +8,7 @@ import com.sun.management.ThreadMXBean;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.Map;
 import javax.management.JMException;
@@ -15,7 +16,6 @@ import javax.management.ObjectName;
 import org.ae4j.Ae;
 import org.ae4j.AeEventLoop;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -66,9 +66,12 @@ class MemoryTest {
         assertEquals(0, least);
     }
 
-    @Test
-    void anIdleConnectionTakesAtMost256Bytes() throws IOException {
-        AeServer server = AeServer.builder(loop).listen(NetFixture.ANY_PORT, () -> NetFixture.ECHO);
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1})
+    void anIdleConnectionTakesAtMost256Bytes(int idleHours) throws IOException {
+        AeServer server = AeServer.builder(loop)
+                .options(AeConnectionOptions.defaults().withIdleTimeout(Duration.ofHours(idleHours)))
+                .listen(NetFixture.ANY_PORT, () -> NetFixture.ECHO);
         ByteBuffer message = ByteBuffer.allocateDirect(2000);
         exchange(connect(server), message);
         long before = liveHeap();
