@@ -52,11 +52,16 @@ final class Parser {
         int count = announced;
         int index = resumed ? arrived : 0;
         if (!resumed) {
-            int cr = find('\r', bytes, start, at, end, "too big mbulk count string");
-            if (cr == INCOMPLETE || cr + 1 == end) {
+            count = shortLength(bytes, at, end);
+            int cr = count >= 0
+                    ? at + (count < 10 ? 2 : 3)
+                    : header(bytes, start, at, end, "too big mbulk count string");
+            if (cr == INCOMPLETE) {
                 return INCOMPLETE;
             }
-            count = (int) Math.max(0, length(bytes, at, cr, Long.MIN_VALUE, Integer.MAX_VALUE, "multibulk"));
+            if (count < 0) {
+                count = (int) Math.max(0, length(bytes, at, cr, Long.MIN_VALUE, Integer.MAX_VALUE, "multibulk"));
+            }
             at = cr + 2;
         }
         for (; index < count; index++) {
@@ -82,14 +87,17 @@ final class Parser {
     }
 
     private int bulk(byte[] bytes, int start, int at, int end, int index, Request into) throws ProtocolException {
-        int cr = find('\r', bytes, start, at, end, "too big bulk count string");
-        if (cr == INCOMPLETE || cr + 1 == end) {
+        int length = shortLength(bytes, at, end);
+        int cr = length >= 0 ? at + (length < 10 ? 2 : 3) : header(bytes, start, at, end, "too big bulk count string");
+        if (cr == INCOMPLETE) {
             return INCOMPLETE;
         }
         if (bytes[at] != '$') {
             throw new ProtocolException("expected '$', got '" + (char) (bytes[at] & 0xff) + "'");
         }
-        int length = (int) length(bytes, at, cr, 0, MAX_BULK, "bulk");
+        if (length < 0) {
+            length = (int) length(bytes, at, cr, 0, MAX_BULK, "bulk");
+        }
         if (length > room) {
             throw new ProtocolException("invalid bulk length: the server's heap allows at most " + room + " bytes");
         }
@@ -106,6 +114,25 @@ final class Parser {
             into.set(index, from, from + length);
         }
         return from + length + 2;
+    }
+
+    /** The length in a whole header of one or two digits, as most are, found with no loop; otherwise -1. */
+    private static int shortLength(byte[] bytes, int line, int end) {
+        int first = end - line < 5 ? -1 : bytes[line + 1] - '0';
+        if (first < 0 || first > 9) {
+            return -1;
+        }
+        if (bytes[line + 2] == '\r') {
+            return first;
+        }
+        int second = bytes[line + 2] - '0';
+        return first > 0 && second >= 0 && second <= 9 && bytes[line + 3] == '\r' ? 10 * first + second : -1;
+    }
+
+    /** Finds a header's CR, once the byte after it has come too. */
+    private int header(byte[] bytes, int start, int line, int end, String tooBig) throws ProtocolException {
+        int cr = find('\r', bytes, start, line, end, tooBig);
+        return cr + 1 == end ? INCOMPLETE : cr;
     }
 
     /** Finds the end of the line that begins at {@code line}. Redis sees no end beyond a NUL, so neither do we. */
