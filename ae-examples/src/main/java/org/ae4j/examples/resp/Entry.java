@@ -56,7 +56,7 @@ final class Entry implements Comparable<Entry> {
         return Arrays.compare(bytes, keyFrom, keyTo, that.bytes, that.keyFrom, that.keyTo);
     }
 
-    private static long mix(long bits) {
+    static long mix(long bits) {
         long product = bits * MIXER;
         return product ^ (product >>> 32);
     }
