@@ -60,6 +60,8 @@ final class Jmh {
                 .timeout(TimeValue.minutes(2))
                 .addProfiler(GCProfiler.class)
                 .shouldFailOnError(true)
+                // Even a silent JMH passes a fork's warnings to stdout, which is for the tables.
+                .output(lab.directory() + "/jmh.txt")
                 .verbosity(VerboseMode.SILENT);
     }
 

@@ -26,7 +26,7 @@ record Load(String addressKind, int busy, int idle, int bytes, boolean churn) {
         return (lab, seconds) -> {
             try (Server server = new Server(lab, spec, addressKind);
                     Child load = start(lab, server)) {
-                server.warmUp(() -> Thread.sleep(lab.smoke ? 100 : 500));
+                server.warmUp(() -> Thread.sleep(lab.smoke ? 100 : 400));
                 load.ask(END_INTERVAL);
                 double allocated = server.allocated();
                 Thread.sleep((long) (seconds * 1000));

@@ -50,7 +50,7 @@ final class Rows {
                                 times(2, USER_CPU, OURS_NATIVE, NETTY),
                                 noGarbage(OURS_NATIVE)),
                 new Row("redis", "`redis-benchmark -t set,get -P 32 -r 10000`, a command", CPU, GARBAGE)
-                        .with(Redis::trial, List.of("ae-net epoll", "redis-server", "Netty epoll"))
+                        .with(Redis::trial, List.of("ae-net epoll", "redis-server", "Netty epoll", "Netty io_uring"))
                         .expect(times(2, CPU, OURS_NATIVE, "redis-server"), times(5, CPU, OURS_NATIVE, NETTY)),
                 new Row("dispatch", "Dispatch, 1,000 fds always ready, an event", TIME, GARBAGE)
                         .with(Jmh.steady("Dispatch.run"), List.of("ae epoll", "ae nio", "bare epoll", "Selector"))
@@ -67,7 +67,7 @@ final class Rows {
                                 times(5, MEDIAN, "ae epoll", "Netty epoll"),
                                 times(5, MEDIAN, "ae epoll", "Netty io_uring")),
                 new Row("execute", "`execute` from another thread, a task", TIME, GARBAGE)
-                        .with(Jmh.steady("Execute.tasks"), List.of("ae epoll", "Netty epoll"))
+                        .with(Jmh.steady("Execute.tasks"), loops)
                         .expect(ahead(TIME, "ae epoll", NETTY)),
                 new Row("wake-up", "`execute` from another thread, waking the loop", MEDIAN, P99)
                         .with(Jmh.steady("Execute.wakeUp"), loops)

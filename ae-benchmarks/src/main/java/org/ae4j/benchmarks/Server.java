@@ -17,11 +17,11 @@ final class Server implements AutoCloseable {
     private static final List<String> HEAP =
             List.of("-XX:+UseSerialGC", "-Xms128m", "-Xmx1g", "-XX:MarkSweepAlwaysCompactCount=1");
 
-    private static final int MOST_WARM_UP_STEPS = 20;
+    private static final int MOST_WARM_UP_STEPS = 16;
     /** In clock ticks of 10 ms. */
     private static final int QUIET_COMPILER = 1;
 
-    /** Some load, for about half a second. */
+    /** Some load, for a fraction of a second. */
     interface Step {
         void run() throws IOException, InterruptedException;
     }
@@ -106,12 +106,12 @@ final class Server implements AutoCloseable {
 
     /** Repeats the step until the JIT, which shares the server's core and counts as its CPU, has gone quiet. */
     void warmUp(Step step) throws IOException, InterruptedException {
-        for (int steps = lab.smoke ? 1 : MOST_WARM_UP_STEPS; steps > 0; steps--) {
+        // One quiet step may be only the pause before the next tier.
+        int quietSteps = 0;
+        for (int steps = lab.smoke ? 1 : MOST_WARM_UP_STEPS; steps > 0 && quietSteps < 2; steps--) {
             long before = compilerTicks();
             step.run();
-            if (compilerTicks() - before <= QUIET_COMPILER) {
-                return;
-            }
+            quietSteps = compilerTicks() - before <= QUIET_COMPILER ? quietSteps + 1 : 0;
         }
     }
 

@@ -102,7 +102,8 @@ abstract class Scheduler {
 
     /** A bare structure, with no thread and no callbacks. One turn of the wheel covers the deadlines. */
     private static Scheduler agrona(long[] ids) {
-        int ticks = Integer.highestOneBit(ids.length) * 2;
+        // Its fastest sizes: sparse ticks make short scans, until the wheel outgrows the caches.
+        int ticks = Math.min(Integer.highestOneBit(ids.length) * 8, 1 << 18);
         DeadlineTimerWheel wheel = new DeadlineTimerWheel(NANOSECONDS, System.nanoTime(), SPAN / ticks, ticks, 8);
         return new Scheduler(Runnable::run, () -> {}) {
             @Override
