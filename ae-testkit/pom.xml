@@ -19,9 +19,11 @@
       <artifactId>ae-api</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <!-- With the engine, so that the kit is the only test dependency that a backend needs. -->
     <dependency>
       <groupId>org.junit.jupiter</groupId>
-      <artifactId>junit-jupiter-api</artifactId>
+      <artifactId>junit-jupiter</artifactId>
+      <scope>compile</scope>
     </dependency>
   </dependencies>
 </project>

@@ -1,6 +1,6 @@
 import org.jspecify.annotations.NullMarked;
 
-/** A simulated backend, for testing network code. */
+/** The conformance suite for backends, and a simulated backend for testing network code. */
 @NullMarked
 module org.ae4j.testkit {
     requires transitive org.ae4j;
@@ -8,4 +8,7 @@ module org.ae4j.testkit {
     requires static org.jspecify;
 
     exports org.ae4j.testkit;
+
+    opens org.ae4j.testkit to
+            org.junit.platform.commons;
 }

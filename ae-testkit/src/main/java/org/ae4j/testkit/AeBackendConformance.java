@@ -1,0 +1,86 @@
+package org.ae4j.testkit;
+
+import java.util.Set;
+import org.ae4j.spi.AeBackend;
+import org.junit.jupiter.api.Nested;
+
+/**
+ * The contract as a JUnit 5 suite. Extend it and name your backend:
+ *
+ * <pre>{@code
+ * class MyConformanceTest extends AeBackendConformance {
+ *     protected AeBackend backend() {
+ *         return new MyBackend();
+ *     }
+ * }
+ * }</pre>
+ *
+ * <p>Each test is named after the rule of {@code docs/contract.md} that it checks. It waits ten seconds for what should
+ * happen, and fails if it has not ended after three times that. The JUnit configuration parameter or system property
+ * {@code ae.testkit.patience} sets another wait, in milliseconds.
+ *
+ * <p>The suite calls the methods of this class on threads of its own, one at a time.
+ */
+public abstract class AeBackendConformance {
+    /** For subclasses. */
+    protected AeBackendConformance() {}
+
+    /** Returns the backend under test. It is asked for once in each test, which may open several loops on it. */
+    protected abstract AeBackend backend();
+
+    /** Returns what the backend lacks. A test that needs one of these is skipped, with that as its reason. */
+    protected Set<Capability> unsupported() {
+        return Set.of();
+    }
+
+    @Nested
+    final class RegistrationTests extends RegistrationRules {}
+
+    @Nested
+    final class DispatchTests extends DispatchRules {}
+
+    @Nested
+    final class ReadinessTests extends ReadinessRules {}
+
+    @Nested
+    final class ForeignDescriptorTests extends ForeignDescriptorRules {}
+
+    @Nested
+    final class TimerFiringTests extends TimerFiringRules {}
+
+    @Nested
+    final class TimerLifeTests extends TimerLifeRules {}
+
+    @Nested
+    final class PassTests extends PassRules {}
+
+    @Nested
+    final class WaitTests extends WaitRules {}
+
+    @Nested
+    final class RunTests extends RunRules {}
+
+    @Nested
+    final class ErrorTests extends ErrorRules {}
+
+    @Nested
+    final class CloseTests extends CloseRules {}
+
+    @Nested
+    final class ThreadTests extends ThreadRules {}
+
+    @Nested
+    final class StreamTests extends StreamRules {}
+
+    @Nested
+    final class AddressTests extends AddressRules {}
+
+    @Nested
+    final class AwaitTests extends AwaitRules {}
+
+    @Nested
+    final class DatagramTests extends DatagramRules {}
+
+    @Nested
+    final class ModelTests extends ModelRules {}
+}

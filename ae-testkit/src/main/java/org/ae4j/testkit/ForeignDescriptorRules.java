@@ -1,0 +1,132 @@
+package org.ae4j.testkit;
+
+import static org.ae4j.Ae.ALL_EVENTS;
+import static org.ae4j.Ae.NONE;
+import static org.ae4j.Ae.READABLE;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** F14 and F15: descriptors that other code opens or closes. */
+abstract class ForeignDescriptorRules extends Rules {
+    @Test
+    void f14_theBackendSaysWhetherItUsesOsDescriptors() {
+        assertEquals(
+                supports(Capability.OS_DESCRIPTORS),
+                io.usesOsDescriptors(),
+                "usesOsDescriptors must agree with the capability OS_DESCRIPTORS");
+    }
+
+    /** libuv/libuv#281. */
+    @Test
+    void f14_aRegularFileIsAlwaysReady() throws IOException {
+        int fd = openFile("text");
+        loop.createFileEvent(fd, READABLE, calls.fileWithMask("file"));
+        expectPass("a regular file must be readable", "file R");
+        fds.expect(fd, "text");
+        fds.expectEnd(fd);
+        expectNoWait("while a regular file is registered", ALL_EVENTS);
+        calls.expect("a regular file must be readable at its end too", "file R");
+
+        loop.createFileEvent(fd, BOTH, calls.fileWithMask("file"));
+        expectPass("a regular file must be ready both ways", "file RW");
+        loop.deleteFileEvent(fd, READABLE);
+        expectPass("a regular file must keep the direction that was not deleted", "file W");
+        loop.deleteFileEvent(fd, BOTH);
+        expectSleep("once the regular file is deleted");
+    }
+
+    @Test
+    void f14_aRegularFileDoesNotHideOtherFds() throws IOException {
+        int fd = openFile("");
+        loop.createFileEvent(fd, READABLE, calls.file("file"));
+        loop.createFileEvent(fds.readyPair().near(), READABLE, calls.file("socket"));
+        pass();
+        calls.expectInAnyOrder("a file and a ready socket must both be called", List.of("file", "socket"));
+        loop.deleteFileEvent(fd, READABLE);
+    }
+
+    @Test
+    void f15_closingThroughTheLoopDeletesTheEventsFirst() throws IOException {
+        int fd = fds.readyPair().near();
+        loop.createFileEvent(fd, BOTH, calls.file("proc"), "data");
+        expectPass("the fd is ready", "proc");
+        fds.close(fd);
+        assertEquals(NONE, loop.getFileEvents(fd), "a closed fd must be unregistered");
+        expectSleep("once the fd is closed");
+        expectNumberWorks(fds.pairNumbered(fd));
+    }
+
+    @Test
+    void f15_aNumberIsReusedWithNoPassBetween() throws IOException {
+        int fd = watchedFd();
+        fds.close(fd);
+        expectNumberWorks(fds.pairNumbered(fd));
+    }
+
+    /** libevent/libevent#911. */
+    @Test
+    void f15_anFdClosedBehindTheLoopsBackDoesNotDisturbOthers() throws IOException {
+        Pair other = fds.pair();
+        loop.createFileEvent(other.near(), READABLE, calls.file("other"));
+        pollerIo.close(fds.disown(watchedFd()));
+
+        pass();
+        assertEquals(0, calls.count("other"), "the other fd is idle, so it must not be called");
+        fds.send(other, "x");
+        passUntilCalled("other");
+        calls.take();
+        pass();
+        assertTrue(calls.has("other"), "the other fd must go on getting its events");
+    }
+
+    @Test
+    void f15_onceSuchAnFdIsDeletedTheLoopSleepsAndTheNumberWorks() throws IOException {
+        int fd = watchedFd();
+        pollerIo.close(fds.disown(fd));
+        pass();
+        calls.take();
+        loop.deleteFileEvent(fd, BOTH);
+        expectSleep("once an fd that was closed behind its back is deleted");
+        expectNumberWorks(fds.pairNumbered(fd));
+    }
+
+    @Test
+    void f15_suchAnFdCanBeDeletedAfterItsNumberIsReused() throws IOException {
+        int fd = watchedFd();
+        pollerIo.close(fds.disown(fd));
+        Pair successor = fds.pairNumbered(fd);
+        loop.deleteFileEvent(fd, BOTH);
+        expectNumberWorks(successor);
+    }
+
+    /** An idle fd that a poll has seen. */
+    private int watchedFd() throws IOException {
+        int fd = fds.highPair().near();
+        loop.createFileEvent(fd, READABLE, calls.file("closed"));
+        expectPass("the fd is idle");
+        return fd;
+    }
+
+    private void expectNumberWorks(Pair successor) throws IOException {
+        loop.createFileEvent(successor.near(), READABLE, calls.file("successor"));
+        expectPass("the new socket with the old number is idle");
+        fds.send(successor, "x");
+        expectPass("the new socket with the old number must get its events", "successor");
+    }
+
+    private int openFile(String text) throws IOException {
+        require(Capability.OS_DESCRIPTORS);
+        Path file = Files.writeString(Files.createTempFile("ae-testkit", ".txt"), text);
+        afterTest(() -> Files.delete(file));
+        afterTest(FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.WRITE));
+        return Host.descriptorOf(file);
+    }
+}

@@ -1,0 +1,73 @@
+package org.ae4j.testkit;
+
+import static org.junit.jupiter.api.Assumptions.abort;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.io.IOException;
+import java.net.NetworkInterface;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** What tests need from the operating system itself. Where it cannot give that, the test is skipped with the reason. */
+final class Host {
+    private static final Path DESCRIPTORS = Path.of("/proc/self/fd");
+    private static final int LINUX_O_CLOEXEC = 0x80000;
+
+    private Host() {}
+
+    static void requireIpv6() throws IOException {
+        assumeTrue(
+                NetworkInterface.getByInetAddress(Descriptors.ANY_IPV6_PORT.getAddress()) != null,
+                "this machine has no IPv6 loopback address");
+    }
+
+    static int countDescriptors() throws IOException {
+        return descriptors().size();
+    }
+
+    /** The descriptor under which this process has a file open. */
+    static int descriptorOf(Path file) throws IOException {
+        for (Path descriptor : descriptors()) {
+            if (Files.isRegularFile(descriptor) && Files.isSameFile(descriptor, file)) {
+                return Integer.parseInt(descriptor.getFileName().toString());
+            }
+        }
+        return abort(DESCRIPTORS + " does not show which file a descriptor belongs to");
+    }
+
+    static boolean closesOnExec(int fd) throws IOException {
+        requireLinux();
+        return Files.readAllLines(Path.of("/proc/self/fdinfo/" + fd)).stream()
+                .filter(line -> line.startsWith("flags:"))
+                .map(line -> Integer.parseInt(line.substring("flags:".length()).strip(), 8))
+                .anyMatch(flags -> (flags & LINUX_O_CLOEXEC) != 0);
+    }
+
+    /**
+     * Sends the calling thread a signal every 10 ms, until the result is destroyed or the thread ends. Linux offers a
+     * signal first to the thread whose id it was sent to, and the JVM's handler for SIGPIPE does nothing.
+     */
+    static Process signalThisThread() throws IOException {
+        requireLinux();
+        String thread = Files.readSymbolicLink(Path.of("/proc/thread-self"))
+                .getFileName()
+                .toString();
+        Process sender =
+                new ProcessBuilder("sh", "-c", "echo; while kill -s PIPE \"$0\"; do sleep 0.01; done", thread).start();
+        assumeTrue(sender.getInputStream().read() >= 0, "the shell that sends signals did not start");
+        return sender;
+    }
+
+    private static List<Path> descriptors() throws IOException {
+        requireLinux();
+        try (Stream<Path> entries = Files.list(DESCRIPTORS)) {
+            return entries.toList();
+        }
+    }
+
+    private static void requireLinux() {
+        assumeTrue(Files.isDirectory(Path.of("/proc/thread-self")), "this test needs Linux's /proc");
+    }
+}

@@ -1,0 +1,197 @@
+package org.ae4j.testkit;
+
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
+import java.util.function.UnaryOperator;
+import org.ae4j.Ae;
+import org.ae4j.AeEventLoop;
+import org.ae4j.AeIo;
+import org.ae4j.spi.AeBackend;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.function.Executable;
+
+/** What every test starts with: a new loop on the backend under test, and ways to drive and to judge it. */
+@ExtendWith({Setup.class, Watchdog.class})
+@SuppressWarnings("NullAway.Init") // Setup and openLoop fill the fields before each test
+abstract class Rules {
+    static final int BOTH = Ae.READABLE | Ae.WRITABLE;
+    static final int SLEEP_PROCS = Ae.CALL_BEFORE_SLEEP | Ae.CALL_AFTER_SLEEP;
+    static final long HOUR_MILLIS = 3_600_000;
+
+    /** The most passes that one wait may take. A loop that spins makes hundreds in the same time. */
+    static final int HANDFUL = 6;
+
+    final Calls calls = new Calls();
+    Duration patience;
+    AeEventLoop loop;
+    AeIo io;
+    Descriptors fds;
+
+    /** The poller's own I/O. What it closes is closed behind the loop's back. */
+    AeIo pollerIo;
+
+    private final Deque<AutoCloseable> cleanups = new ArrayDeque<>();
+    private AeBackendConformance suite;
+    private WatchedBackend backend;
+
+    final void configure(AeBackendConformance suite, Duration patience) {
+        this.suite = suite;
+        this.patience = patience;
+    }
+
+    @BeforeEach
+    final void openLoop() {
+        backend = new WatchedBackend(suite.backend());
+        useLoop(UnaryOperator.identity());
+    }
+
+    @AfterEach
+    final void closeLoops() throws Exception {
+        while (!cleanups.isEmpty()) {
+            cleanups.pop().close();
+        }
+    }
+
+    final void afterTest(AutoCloseable cleanup) {
+        cleanups.push(cleanup);
+    }
+
+    final boolean supports(Capability capability) {
+        return !suite.unsupported().contains(capability);
+    }
+
+    final void require(Capability capability) {
+        assumeTrue(supports(capability), () -> backend.name() + " declares that it lacks " + capability);
+    }
+
+    final AeBackend backend() {
+        return backend;
+    }
+
+    /** Goes on with a new loop that is built differently. */
+    final void useLoop(UnaryOperator<Ae.Builder> settings) {
+        loop = settings.apply(Ae.builder().backend(backend)).build();
+        pollerIo = backend.latestPoller().io();
+        io = loop.io();
+        fds = new Descriptors(io, patience);
+        afterTest(fds::closeAll);
+        closeAfterTest(loop);
+    }
+
+    /** A further loop, which the caller closes. */
+    final AeEventLoop newLoop() {
+        return Ae.builder().backend(backend).build();
+    }
+
+    final AeEventLoop closeAfterTest(AeEventLoop opened) {
+        afterTest(() -> {
+            opened.close();
+            assertTrue(opened.awaitClosed(patience), "the loop must close");
+        });
+        return opened;
+    }
+
+    /** One pass for all events that does not wait. */
+    final int pass() {
+        return loop.processEvents(Ae.ALL_EVENTS | Ae.DONT_WAIT);
+    }
+
+    /** As {@link #pass}, with both sleep procs. */
+    final int fullPass() {
+        return loop.processEvents(Ae.ALL_EVENTS | Ae.DONT_WAIT | SLEEP_PROCS);
+    }
+
+    /** Makes one pass that does not wait, and checks which procs it called. */
+    final void expectPass(String rule, String... names) {
+        pass();
+        calls.expect(rule, names);
+    }
+
+    /** Makes passes that may wait until something has happened, and returns how many that took. */
+    final int passUntil(String expected, BooleanSupplier happened) {
+        AtomicBoolean late = new AtomicBoolean();
+        long guard = loop.after(patience, () -> late.set(true));
+        int passes = 0;
+        while (!happened.getAsBoolean()) {
+            loop.processEvents(Ae.ALL_EVENTS);
+            passes++;
+            assertFalse(late.get(), () -> "expected " + expected + " within " + patience.toMillis() + " ms");
+        }
+        loop.deleteTimeEvent(guard);
+        return passes;
+    }
+
+    final int passUntilCalled(String name) {
+        return passUntil("a call of \"" + name + "\"", () -> calls.has(name));
+    }
+
+    /** Gives every phase of the next pass something to call, in an order that is not the pass's own. */
+    final void fillEveryPhase() throws IOException {
+        loop.createTimeEvent(0, calls.timer("timer"));
+        loop.execute(calls.action("task"));
+        loop.createFileEvent(fds.readyPair().near(), Ae.READABLE, calls.file("file"));
+        loop.setAfterSleepProc(calls.sleep("after"));
+        loop.beforeNextSleep(calls.action("action"));
+        loop.setBeforeSleepProc(calls.sleep("before"));
+    }
+
+    /** Checks that the loop calls nothing and sleeps until a timer is due. */
+    final void expectSleep(String when) {
+        loop.createTimeEvent(20, calls.timer("alarm"));
+        int passes = passUntilCalled("alarm");
+        assertTrue(passes <= HANDFUL, () -> "the loop must sleep " + when + ", but 20 ms took " + passes + " passes");
+        calls.expect("no proc may run " + when, "alarm");
+    }
+
+    /** Checks that passes wait, with no timer to end them, until what another thread does leads to a call. */
+    final void expectWaitFor(String name, int flags, Executable cause) {
+        Worker other = Worker.soon(cause);
+        for (int passes = 0; !calls.has(name); passes++) {
+            assertTrue(passes < HANDFUL, () -> "the loop must sleep until there is cause to call \"" + name + "\"");
+            loop.processEvents(flags);
+        }
+        join(other, "the other thread to end");
+        calls.expect("nothing else may run during the wait", name);
+    }
+
+    /** Makes the near end readable when run by another thread, which may not use this loop's own I/O. */
+    final Executable writeFromElsewhere(Pair pair) {
+        AeIo elsewhere = closeAfterTest(newLoop()).io();
+        return () -> elsewhere.write(pair.far(), Descriptors.bytes("x"));
+    }
+
+    /** Checks that something ends long before a distant timer would have ended its wait. */
+    final void expectPrompt(String rule, Step step) {
+        long guard = loop.after(patience, loop::stop);
+        long start = loop.nanoTime();
+        step.runUnchecked();
+        assertTrue(loop.nanoTime() - start < patience.toNanos() / 2, () -> rule + ", but the loop waited");
+        loop.deleteTimeEvent(guard);
+    }
+
+    /** Checks that a pass with these flags does not wait. */
+    final void expectNoWait(String when, int flags) {
+        expectPrompt("the poll must not wait " + when, () -> loop.processEvents(flags));
+    }
+
+    /** Lets time go by on the loop's clock, be it real or virtual, without a pass. */
+    final void elapse(long millis) throws IOException {
+        Pair idle = fds.pipe();
+        io.await(idle.near(), Ae.READABLE, millis);
+        fds.close(idle);
+    }
+
+    final void join(Worker worker, String expected) {
+        worker.join(expected, patience);
+    }
+}
