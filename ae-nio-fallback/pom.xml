@@ -19,5 +19,11 @@
       <artifactId>ae-api</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>org.ae4j</groupId>
+      <artifactId>ae-testkit</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

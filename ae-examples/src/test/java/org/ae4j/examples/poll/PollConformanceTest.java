@@ -1,0 +1,11 @@
+package org.ae4j.examples.poll;
+
+import org.ae4j.spi.AeBackend;
+import org.ae4j.testkit.AeBackendConformance;
+
+class PollConformanceTest extends AeBackendConformance {
+    @Override
+    protected AeBackend backend() {
+        return new PollBackend();
+    }
+}
