@@ -21,6 +21,12 @@
     </dependency>
     <dependency>
       <groupId>org.ae4j</groupId>
+      <artifactId>ae-testkit</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.ae4j</groupId>
       <artifactId>ae-posix</artifactId>
       <version>${project.version}</version>
       <type>test-jar</type>
