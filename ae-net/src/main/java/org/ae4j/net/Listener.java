@@ -29,6 +29,12 @@ final class Listener {
     private final int fd;
     private final SocketAddress address;
     private @Nullable SocketFile file;
+    /**
+     * Descriptors that are held while we accept and given up when we cannot, so that clients never take the process's
+     * last ones. Without one the JVM cannot load a class from a directory, and then never tries again.
+     */
+    private int[] reserve = {};
+
     private long pauseTimer = -1;
     private long nextWarning;
     private boolean closed;
@@ -60,6 +66,7 @@ final class Listener {
         }
         closed = true;
         hub.loop.deleteTimeEvent(pauseTimer);
+        freeReserve();
         try {
             // While we still listen, no other server can mistake the file for a dead one's and replace it.
             if (file != null) {
@@ -95,7 +102,8 @@ final class Listener {
         }
     }
 
-    private void watch() {
+    private void watch() throws IOException {
+        reserve = hub.io.pipe();
         hub.loop.createFileEvent(fd, READABLE, (loop, listener, data, mask) -> acceptBatch());
     }
 
@@ -130,6 +138,7 @@ final class Listener {
     }
 
     private void pause() {
+        freeReserve();
         hub.loop.deleteFileEvent(fd, READABLE);
         hub.loop.deleteTimeEvent(pauseTimer);
         pauseTimer = hub.loop.after(PAUSE, this::resume);
@@ -138,8 +147,18 @@ final class Listener {
     private void resume() {
         try {
             watch();
-        } catch (UncheckedIOException e) {
+        } catch (IOException | UncheckedIOException e) {
             cannotAccept(e);
+            return;
         }
+        // Even if nobody waits: this is how we learn that the reserve has taken the last descriptors.
+        acceptBatch();
+    }
+
+    private void freeReserve() {
+        for (int held : reserve) {
+            hub.io.close(held);
+        }
+        reserve = new int[0];
     }
 }
