@@ -1,5 +1,7 @@
 package org.ae4j.posix;
 
+import static java.util.stream.Collectors.joining;
+
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Map;
@@ -59,7 +61,7 @@ public final class NativeLibrary<T> {
                 }
                 bound = loader.failImmediately().load();
             } catch (LinkageError | RuntimeException e) {
-                throw new IOException("cannot bind " + String.join(", ", libraries) + ": " + firstLine(e), e);
+                throw new IOException("cannot bind " + String.join(", ", libraries) + ": " + rootCause(e), e);
             }
         }
         return bound;
@@ -88,17 +90,18 @@ public final class NativeLibrary<T> {
             }
         }
         throw new IOException(
-                "cannot load jffi's native library (" + firstLine(failure) + "). It is unpacked to java.io.tmpdir: set"
+                "cannot load jffi's native library (" + rootCause(failure) + "). It is unpacked to java.io.tmpdir: set"
                         + " -Djffi.extract.dir to a directory that is writable and allows execution, or use"
                         + " org.ae4j:ae-nio-fallback",
                 failure);
     }
 
-    private static String firstLine(Throwable failure) {
+    /** On one line. Jffi gives a guess first, then the system's own words, then a stack trace as text. */
+    private static String rootCause(Throwable failure) {
         Throwable root = failure;
         while (root.getCause() != null) {
             root = root.getCause();
         }
-        return root.toString().lines().findFirst().orElse("");
+        return root.toString().lines().takeWhile(line -> !line.startsWith("\t")).collect(joining(" "));
     }
 }
