@@ -93,6 +93,17 @@ abstract class TimerFiringRules extends Rules {
 
     /** redis/redis#15391. */
     @Test
+    void t3_onceTheOnlyTimerHasEndedThePollWaitsWithNoLimit() throws IOException {
+        require(Capability.REAL_TIME);
+        Pair pair = fds.pair();
+        loop.createFileEvent(pair.near(), READABLE, calls.file("read"));
+        loop.createTimeEvent(1, calls.timer("timer", NOMORE, Step.NOTHING));
+        passUntilCalled("timer");
+        calls.take();
+        expectWaitFor("read", ALL_EVENTS, writeFromElsewhere(pair));
+    }
+
+    @Test
     void t3_anyNegativeResultEndsTheTimer() {
         for (long result : new long[] {NOMORE, -2, Long.MIN_VALUE}) {
             long id = loop.createTimeEvent(0, calls.timer("timer", result, Step.NOTHING));
