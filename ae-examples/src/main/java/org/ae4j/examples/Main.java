@@ -2,6 +2,7 @@ package org.ae4j.examples;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import org.ae4j.examples.soak.SoakCommand;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -11,7 +12,13 @@ import picocli.CommandLine.ScopeType;
 @Command(
         name = "demo",
         description = "Example programs for ae4j.",
-        subcommands = {RespCommand.class, EchoCommand.class, ProxyCommand.class, BackendsCommand.class})
+        subcommands = {
+            RespCommand.class,
+            EchoCommand.class,
+            ProxyCommand.class,
+            SoakCommand.class,
+            BackendsCommand.class
+        })
 public final class Main {
     @Option(
             names = {"-h", "--help"},
