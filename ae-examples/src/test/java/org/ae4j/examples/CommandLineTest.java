@@ -8,7 +8,6 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
@@ -48,6 +47,7 @@ class CommandLineTest {
             echo --port 0 --backend nonesuch          | echo: .*nonesuch.*nio.*
             echo --port 0 --threads 0                 | echo: .*at least one loop.*
             proxy --port 0 --to localhost             | proxy: --to takes HOST:PORT.*
+            soak --duration 1s --connections 2000000000 | soak: .* descriptors, and the limit is .*ulimit -n.*
             """)
     void aMistakeIsOneLineAndAFailingStatus(String arguments, String line) throws Exception {
         try (ServerSocket taken = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
@@ -58,13 +58,7 @@ class CommandLineTest {
     }
 
     private Process start(String arguments) throws IOException {
-        List<String> command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:TieredStopAtLevel=1",
-                "--enable-native-access=ALL-UNNAMED",
-                "-cp",
-                System.getProperty("java.class.path"),
-                Main.class.getName()));
+        List<String> command = Program.java(Main.class, "-XX:TieredStopAtLevel=1");
         command.addAll(List.of(arguments.split(" ")));
         Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
         started.add(process);

@@ -1,8 +1,7 @@
-package org.ae4j.examples.resp;
+package org.ae4j.examples;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static org.ae4j.examples.resp.Wire.PATIENCE_MILLIS;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -15,11 +14,12 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.ae4j.examples.Main;
 
 /** A child process, whose output goes to a file in its working directory. */
-final class Program implements AutoCloseable {
-    final Process process;
+public final class Program implements AutoCloseable {
+    private static final int PATIENCE_MILLIS = 60_000;
+
+    public final Process process;
     private final Path output;
 
     private Program(Path directory, List<String> start, String... arguments) throws IOException {
@@ -34,7 +34,7 @@ final class Program implements AutoCloseable {
     }
 
     /** Skips the test if the program is not installed. */
-    static Program installed(Path directory, String name, String... arguments) throws IOException {
+    public static Program installed(Path directory, String name, String... arguments) throws IOException {
         assumeTrue(
                 Stream.of(System.getenv("PATH").split(File.pathSeparator))
                         .anyMatch(path -> Files.isExecutable(Path.of(path, name))),
@@ -42,20 +42,34 @@ final class Program implements AutoCloseable {
         return new Program(directory, List.of(name), arguments);
     }
 
-    static Program demo(Path directory, String heap, String... arguments) throws IOException {
-        String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-        String classPath = System.getProperty("java.class.path");
-        return new Program(
-                directory,
-                List.of(java, "-Xmx" + heap, "-XX:+UseG1GC", "-cp", classPath, Main.class.getName()),
-                arguments);
+    public static Program demo(Path directory, String heap, String... arguments) throws IOException {
+        return new Program(directory, java(Main.class, "-Xmx" + heap, "-XX:+UseG1GC"), arguments);
     }
 
-    String output() throws IOException {
+    /** Runs a command once a shell has set the scene, as with {@code ulimit -n 64} or {@code exec <file}. */
+    public static Program after(String setUp, Path directory, List<String> command, String... arguments)
+            throws IOException {
+        assumeTrue(Files.isExecutable(Path.of("/bin/sh")), "there is no shell");
+        List<String> start = new ArrayList<>(List.of("/bin/sh", "-c", setUp + " && exec \"$@\"", "sh"));
+        start.addAll(command);
+        return new Program(directory, start, arguments);
+    }
+
+    /** The command for a JVM like this one. */
+    public static List<String> java(Class<?> main, String... options) {
+        List<String> command = new ArrayList<>();
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.addAll(List.of(options));
+        command.addAll(List.of(
+                "--enable-native-access=ALL-UNNAMED", "-cp", System.getProperty("java.class.path"), main.getName()));
+        return command;
+    }
+
+    public String output() throws IOException {
         return Files.readString(output, ISO_8859_1);
     }
 
-    Matcher awaitOutput(String regex) throws IOException, InterruptedException {
+    public Matcher awaitOutput(String regex) throws IOException, InterruptedException {
         for (int waited = 0; ; waited += 10) {
             boolean alive = process.isAlive();
             Matcher matcher = Pattern.compile(regex).matcher(output());
@@ -67,7 +81,7 @@ final class Program implements AutoCloseable {
         }
     }
 
-    int awaitExit() throws InterruptedException {
+    public int awaitExit() throws InterruptedException {
         assertTrue(process.waitFor(PATIENCE_MILLIS, MILLISECONDS), "it is still running");
         return process.exitValue();
     }
