@@ -230,7 +230,7 @@ public final class EventLoop implements AeEventLoop {
 
     @Override
     public AeStats stats() {
-        return pass.meter.snapshot(pass.clock, pass.tasks);
+        return pass.meter.snapshot(pass.clock, timers, pass.tasks);
     }
 
     @Override

@@ -10,7 +10,6 @@ final class Meter {
     final Counter fileEventsRun = new Counter();
     final Counter timersRun = new Counter();
     final Counter fds = new Counter();
-    final Counter timers = new Counter();
     final Stopwatch busy = new Stopwatch();
     private final Stopwatch idle = new Stopwatch();
     private final Counter totalLateness = new Counter();
@@ -32,14 +31,14 @@ final class Meter {
         maxLateness.set(Math.max(maxLateness.get(), latenessNanos));
     }
 
-    AeStats snapshot(Clock clock, RunQueue tasks) {
+    AeStats snapshot(Clock clock, TimeEvents timers, RunQueue tasks) {
         return new AeStats(
                 passes.get(),
                 fileEventsRun.get(),
                 timersRun.get(),
                 tasks.started(),
                 fds.get(),
-                timers.get(),
+                timers.size(),
                 tasks.waiting(),
                 busy.elapsed(clock),
                 idle.elapsed(clock),

@@ -77,6 +77,11 @@ final class TimeEvents {
         return true;
     }
 
+    /** Any thread may ask: a stale int does no harm. */
+    int size() {
+        return queue.size();
+    }
+
     long nextExpiry() {
         return queue.nextExpiry();
     }
@@ -182,7 +187,6 @@ final class TimeEvents {
         fields[at + PROC] = proc;
         fields[at + CLIENT_DATA] = data;
         fields[at + FINALIZER] = finalizer;
-        meter.timers.set(queue.size());
     }
 
     private @Nullable Object field(long id, int which) {

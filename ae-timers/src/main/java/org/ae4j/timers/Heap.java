@@ -25,7 +25,6 @@ final class Heap {
     }
 
     void add(int slot) {
-        slots.setPlace(slot, Slots.HEAP);
         siftUp(size++, slot);
     }
 
@@ -56,7 +55,7 @@ final class Heap {
 
     private void put(int index, int slot) {
         heap[index] = slot;
-        slots.setIndex(slot, index);
+        slots.move(slot, Slots.HEAP, index);
     }
 
     private boolean precedes(int a, int b) {

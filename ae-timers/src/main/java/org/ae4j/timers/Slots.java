@@ -6,112 +6,92 @@ import java.util.Arrays;
  * The timers' records, side by side in one array so that a timer costs one cache miss.
  *
  * <p>An id is a slot and that slot's generation. A slot whose generations are used up is retired, so no id repeats.
- *
- * <p>Slots are handed out in one sweep after another, with a quarter always free. So a caller's array of references is
- * written in order, which costs G1 one card for many timers, where reusing the latest slot would cost one for each.
  */
 final class Slots {
-    // Where a timer is. Places above zero are the wheel's buckets.
-    static final int NOWHERE = 0;
+    // Where a timer is. Places of zero and more are the wheel's buckets.
     /** Live, but its action is running and it has no deadline to wait for. */
     static final int EXPIRING = -1;
 
     static final int HEAP = -2;
 
-    private static final int DEADLINE = 0, SEQUENCE = 2, GENERATION = 4, PLACE = 5, INDEX = 6, WIDTH = 7;
+    // A free slot's ID is the complement of the last id that it had, and its POSITION is the next free slot.
+    private static final int ID = 0, POSITION = 1, DEADLINE = 2, SEQUENCE = 3, WIDTH = 4;
+    private static final int NIL = -1;
+    private static final long GENERATION = 1L << 32;
 
-    private final int lastGeneration;
-    private int[] records = {};
-    /** One bit for each slot that is free. */
-    private long[] free = {};
-
-    private int sweep;
-    private int taken;
+    private final long lastGeneration;
+    private long[] records = {};
+    private int firstFree = NIL;
 
     Slots(int lastGeneration) {
-        this.lastGeneration = lastGeneration;
+        this.lastGeneration = lastGeneration * GENERATION;
     }
 
     int capacity() {
-        return free.length * Long.SIZE;
+        return records.length / WIDTH;
     }
 
-    boolean isCrowded() {
-        return taken >= capacity() / 4 * 3;
+    boolean isFull() {
+        return firstFree == NIL;
     }
 
     void grow(int capacity) {
-        long[] larger = Arrays.copyOf(free, capacity / Long.SIZE);
-        Arrays.fill(larger, free.length, larger.length, -1L);
+        int old = capacity();
         records = Arrays.copyOf(records, capacity * WIDTH);
-        free = larger;
+        for (int slot = capacity - 1; slot >= old; slot--) {
+            records[slot * WIDTH + ID] = slot;
+            free(slot);
+        }
     }
 
     int allocate() {
-        while (free[sweep] == 0) {
-            sweep = (sweep + 1) & (free.length - 1);
-        }
-        long word = free[sweep];
-        free[sweep] = word & (word - 1);
-        taken++;
-        return sweep * Long.SIZE + Long.numberOfTrailingZeros(word);
+        int slot = firstFree;
+        firstFree = index(slot);
+        records[slot * WIDTH + ID] = ~id(slot) + GENERATION;
+        return slot;
     }
 
     void free(int slot) {
-        setPlace(slot, NOWHERE);
-        if (records[slot * WIDTH + GENERATION] < lastGeneration) {
-            records[slot * WIDTH + GENERATION]++;
-            free[slot >> 6] |= 1L << slot;
-            taken--;
+        long id = id(slot);
+        records[slot * WIDTH + ID] = ~id;
+        if (id < lastGeneration) {
+            records[slot * WIDTH + POSITION] = firstFree;
+            firstFree = slot;
         }
     }
 
+    /** Negative if the slot is free. */
     long id(int slot) {
-        return (long) records[slot * WIDTH + GENERATION] << 32 | slot;
+        return records[slot * WIDTH + ID];
     }
 
     boolean isLive(long id) {
-        int slot = (int) id;
-        return slot >= 0 && slot < capacity() && id(slot) == id && place(slot) != NOWHERE;
+        return id >= 0 && (id & (GENERATION - 1)) < capacity() && id((int) id) == id;
     }
 
     void arm(int slot, long deadline, long sequence) {
-        setLong(slot * WIDTH + DEADLINE, deadline);
-        setLong(slot * WIDTH + SEQUENCE, sequence);
+        records[slot * WIDTH + DEADLINE] = deadline;
+        records[slot * WIDTH + SEQUENCE] = sequence;
     }
 
     long deadline(int slot) {
-        return getLong(slot * WIDTH + DEADLINE);
+        return records[slot * WIDTH + DEADLINE];
     }
 
     /** How many timers were armed before this one, which breaks ties. */
     long sequence(int slot) {
-        return getLong(slot * WIDTH + SEQUENCE);
+        return records[slot * WIDTH + SEQUENCE];
     }
 
     int place(int slot) {
-        return records[slot * WIDTH + PLACE];
+        return (int) (records[slot * WIDTH + POSITION] >> 32);
     }
 
-    void setPlace(int slot, int place) {
-        records[slot * WIDTH + PLACE] = place;
-    }
-
-    /** Where the timer stands in its place. */
     int index(int slot) {
-        return records[slot * WIDTH + INDEX];
+        return (int) records[slot * WIDTH + POSITION];
     }
 
-    void setIndex(int slot, int index) {
-        records[slot * WIDTH + INDEX] = index;
-    }
-
-    private long getLong(int at) {
-        return (long) records[at] << 32 | Integer.toUnsignedLong(records[at + 1]);
-    }
-
-    private void setLong(int at, long value) {
-        records[at] = (int) (value >> 32);
-        records[at + 1] = (int) value;
+    void move(int slot, int place, int index) {
+        records[slot * WIDTH + POSITION] = (long) place << 32 | index;
     }
 }

@@ -16,6 +16,8 @@ final class Stacks {
     private final int[] tops;
 
     private int[] cells = {};
+    private int setPosition;
+    private int setValue;
     private int used;
     private int firstFree = NO_CHUNK;
 
@@ -34,6 +36,7 @@ final class Stacks {
 
     /** Returns the value's position, which holds until it is popped. */
     int push(int stack, int value) {
+        completeSet();
         int position = tops[stack];
         if ((position & (CHUNK - 1)) == 0) {
             int chunk = allocate();
@@ -46,6 +49,7 @@ final class Stacks {
     }
 
     int pop(int stack) {
+        completeSet();
         int position = --tops[stack];
         if ((position & (CHUNK - 1)) == 1) {
             int chunk = position - 1;
@@ -56,8 +60,21 @@ final class Stacks {
         return cells[position];
     }
 
+    /**
+     * Takes effect at the next push or pop. With many timers this write misses the cache, and if it came now, the clock
+     * read for the next timer would wait for it.
+     */
     void set(int position, int value) {
-        cells[position] = value;
+        completeSet();
+        setPosition = position;
+        setValue = value;
+    }
+
+    private void completeSet() {
+        if (setPosition != 0) {
+            cells[setPosition] = setValue;
+            setPosition = 0;
+        }
     }
 
     private int allocate() {

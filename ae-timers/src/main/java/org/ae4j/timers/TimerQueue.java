@@ -10,7 +10,7 @@ import java.util.stream.IntStream;
  * never reused, so a stale id hits nothing. To attach data to a timer, keep it in an array indexed by {@link #slotOf}.
  *
  * <p>Adding, moving and removing take constant time, or logarithmic for a timer within 65,536 units of the last one to
- * expire. Nothing is allocated except to grow: memory follows the most timers that were live at once, at 46 to 92 bytes each.
+ * expire. Nothing is allocated except to grow: memory follows the most timers that were live at once, at 41 to 82 bytes each.
  *
  * <p>One thread at a time may use a queue.
  */
@@ -36,7 +36,7 @@ public final class TimerQueue {
         heap = new Heap(slots);
     }
 
-    /** An index that no other live timer has. It is below 64, or three times the most timers that were ever live. */
+    /** A small index that no other live timer has. Slots are dense, and are reused once their timer has gone. */
     public static int slotOf(long id) {
         return (int) id;
     }
@@ -44,10 +44,10 @@ public final class TimerQueue {
     /**
      * Adds a timer and returns its id.
      *
-     * @throws IllegalStateException if the queue already holds its most, about 100 million timers
+     * @throws IllegalStateException if the queue already holds 2<sup>27</sup> timers
      */
     public long add(long deadline) {
-        if (slots.isCrowded()) {
+        if (slots.isFull()) {
             grow();
         }
         int slot = slots.allocate();
@@ -131,7 +131,7 @@ public final class TimerQueue {
             int slot = heap.first();
             long id = slots.id(slot);
             heap.remove(slot);
-            slots.setPlace(slot, Slots.EXPIRING);
+            slots.move(slot, Slots.EXPIRING, 0);
             expired++;
             try {
                 action.accept(id);
@@ -149,9 +149,9 @@ public final class TimerQueue {
         if (slots.capacity() == MAX_SLOTS) {
             throw new IllegalStateException("the timer queue is full, with " + size + " timers");
         }
-        int capacity = Math.max(Long.SIZE, 2 * slots.capacity());
-        heap.reserve(capacity / 4 * 3);
-        wheel.reserve(capacity / 4 * 3);
+        int capacity = Math.max(16, 2 * slots.capacity());
+        heap.reserve(capacity);
+        wheel.reserve(capacity);
         slots.grow(capacity);
     }
 
@@ -173,7 +173,7 @@ public final class TimerQueue {
 
     private void disarm(int slot) {
         int place = slots.place(slot);
-        if (place > 0) {
+        if (place >= 0) {
             wheel.remove(slot);
         } else if (place == Slots.HEAP) {
             heap.remove(slot);

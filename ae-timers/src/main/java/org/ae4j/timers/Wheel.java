@@ -4,8 +4,7 @@ package org.ae4j.timers;
  * A hierarchical timing wheel for the timers that lie beyond the current tick.
  *
  * <p>A tick is read as digits of base 64. A timer's level is the highest digit in which its tick differs from the
- * current one, and its bucket is that digit. So buckets are in time order, a timer only ever moves down, and bucket 0
- * is never used.
+ * current one, and its bucket is that digit. So buckets are in time order, and a timer only ever moves down.
  */
 final class Wheel {
     private static final int TICK_BITS = 16, DIGIT_BITS = 6, DIGITS = 1 << DIGIT_BITS;
@@ -42,17 +41,17 @@ final class Wheel {
         int bucket = level * DIGITS + digit;
         earliest[bucket] = buckets.isEmpty(bucket) ? deadline : Math.min(earliest[bucket], deadline);
         occupied[level] |= 1L << digit;
-        slots.setPlace(slot, bucket);
-        slots.setIndex(slot, buckets.push(bucket, slot));
+        slots.move(slot, bucket, buckets.push(bucket, slot));
         return true;
     }
 
     void remove(int slot) {
-        int last = pop(slots.place(slot));
-        if (last != slot) {
-            buckets.set(slots.index(slot), last);
-            slots.setIndex(last, slots.index(slot));
-        }
+        int bucket = slots.place(slot);
+        int hole = slots.index(slot);
+        int last = pop(bucket);
+        // If the last was this very timer, these write to where nobody looks any more.
+        buckets.set(hole, last);
+        slots.move(last, bucket, hole);
     }
 
     /** No timer in the wheel is due before this. */

@@ -79,7 +79,7 @@ class TimerQueueTest {
     void slotsAreReused() {
         for (int i = 0; i < 10_000; i++) {
             long id = queue.add(i);
-            assertTrue(TimerQueue.slotOf(id) < 64);
+            assertEquals(0, TimerQueue.slotOf(id));
             queue.remove(id);
         }
     }
