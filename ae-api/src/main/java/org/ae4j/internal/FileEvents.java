@@ -147,31 +147,40 @@ final class FileEvents implements AeFiredEvents {
     /** Delivers the last poll, and returns how many descriptors got a call. */
     int dispatch() {
         int served = 0;
-        while (cursor < firedCount) {
-            int fd = fired[cursor++];
-            int first = (masks[fd] & BARRIER) == 0 ? READABLE : WRITABLE;
-            AeFileProc called = deliver(fd, first, null);
-            if (deliver(fd, first ^ BOTH, called) != null || called != null) {
-                served++;
+        try {
+            while (cursor < firedCount) {
+                int fd = fired[cursor++];
+                int due = ready[fd] & masks[fd];
+                if (due != NONE) {
+                    served++;
+                    deliver(fd, due);
+                }
+                ready[fd] = NONE;
             }
-            ready[fd] = NONE;
+        } finally {
+            meter.fileEventsRun.add(served);
         }
         return served;
     }
 
-    /** Calls the direction's proc if it is still due and is not the one just called. Returns the proc that ran. */
-    private @Nullable AeFileProc deliver(int fd, int direction, @Nullable AeFileProc called) {
-        int mask = ready[fd] & masks[fd];
-        if ((mask & direction) == 0) {
-            return null;
+    private void deliver(int fd, int due) {
+        int first = due != BOTH ? due : (masks[fd] & BARRIER) == 0 ? READABLE : WRITABLE;
+        AeFileProc called = proc(fd, first);
+        call(called, fd, due);
+        if (due == BOTH) {
+            // The first proc may have changed anything, or run a nested pass.
+            int stillDue = ready[fd] & masks[fd];
+            if ((stillDue & ~first) != NONE && proc(fd, first ^ BOTH) != called) {
+                call(proc(fd, first ^ BOTH), fd, stillDue);
+            }
         }
-        AeFileProc proc = requireNonNull(direction == READABLE ? readProcs[fd] : writeProcs[fd]);
-        if (proc == called) {
-            return null;
-        }
-        if (called == null) {
-            meter.fileEventsRun.add(1);
-        }
+    }
+
+    private AeFileProc proc(int fd, int direction) {
+        return requireNonNull(direction == READABLE ? readProcs[fd] : writeProcs[fd]);
+    }
+
+    private void call(AeFileProc proc, int fd, int mask) {
         Object data = clientData[fd];
         Object timing = callbacks.begin();
         try {
@@ -181,7 +190,6 @@ final class FileEvents implements AeFiredEvents {
         } finally {
             callbacks.end(timing, Kind.FILE, fd, proc);
         }
-        return proc;
     }
 
     /** Still registered, the proc would throw on every pass. A replacement that it installed is left alone. */
