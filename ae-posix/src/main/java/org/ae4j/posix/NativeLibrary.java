@@ -68,12 +68,15 @@ public final class NativeLibrary<T> {
     }
 
     /**
-     * For a short name jnr-ffi searches directories, and in /usr/lib finds a 32-bit library on illumos and a linker
+     * For a short name jnr-ffi searches directories, which is slow, and in /usr/lib finds a 32-bit library on illumos and a linker
      * script on FreeBSD. A versioned name goes straight to the system's loader.
      */
     private static String versioned(String library) {
         if (Abi.OS == Os.ILLUMOS && (library.equals("c") || library.equals("socket"))) {
             return "lib" + library + ".so.1";
+        }
+        if (Abi.OS == Os.LINUX && library.equals("c")) {
+            return "libc.so.6";
         }
         return Abi.OS == Os.FREEBSD && library.equals("c") ? "libc.so.7" : library;
     }

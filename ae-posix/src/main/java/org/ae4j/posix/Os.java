@@ -21,7 +21,7 @@ public enum Os {
     ILLUMOS;
 
     /** Other CPUs differ in word size, byte order or constants. */
-    private static final Set<String> CPUS = Set.of("amd64", "x86_64", "aarch64", "arm64");
+    private static final Set<String> CPUS = Set.of("amd64", "x86_64", "aarch64");
 
     /** The system that this JVM runs on; empty if it, or its CPU, is unknown. Loads nothing native. */
     public static Optional<Os> current() {
@@ -34,6 +34,10 @@ public enum Os {
                 .filter(Set.of(supported)::contains)
                 .orElseThrow(() -> new IOException("needs " + names(supported) + " on x86-64 or aarch64, and this is "
                         + System.getProperty("os.name") + " on " + System.getProperty("os.arch")));
+    }
+
+    static boolean isArm() {
+        return System.getProperty("os.arch").equals("aarch64");
     }
 
     static Optional<Os> of(String name, String cpu) {

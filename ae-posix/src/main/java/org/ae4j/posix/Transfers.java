@@ -1,10 +1,13 @@
 package org.ae4j.posix;
 
+import static org.ae4j.posix.Abi.ABSENT;
 import static org.ae4j.posix.Abi.EINTR;
 import static org.ae4j.posix.Abi.ENOTSOCK;
 import static org.ae4j.posix.Abi.MSG_DONTWAIT;
 import static org.ae4j.posix.Abi.MSG_NOSIGNAL;
 import static org.ae4j.posix.Abi.OS;
+import static org.ae4j.posix.Abi.SYS_RECVFROM;
+import static org.ae4j.posix.Abi.SYS_SENDTO;
 
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
@@ -92,7 +95,7 @@ final class Transfers {
                 long name = sender.address();
                 count = c.recvfrom(fd, address, length, MSG_DONTWAIT, name, name + SocketAddresses.LENGTH);
             } else {
-                count = notSockets.get(fd) ? c.read(fd, address, length) : c.recv(fd, address, length, MSG_DONTWAIT);
+                count = notSockets.get(fd) ? c.read(fd, address, length) : recv(fd, address, length);
             }
             int result = count >= 0 ? (int) count : -Errno.last();
             if (result >= 0 || !shouldRetry(fd, -result)) {
@@ -107,13 +110,28 @@ final class Transfers {
             if (receiver != null) {
                 count = c.sendto(fd, address, length, SEND_FLAGS, receiver.address(), SocketAddresses.length(receiver));
             } else {
-                count = notSockets.get(fd) ? c.write(fd, address, length) : c.send(fd, address, length, SEND_FLAGS);
+                count = notSockets.get(fd) ? c.write(fd, address, length) : send(fd, address, length);
             }
             int result = count >= 0 ? (int) count : -Errno.last();
             if (result >= 0 || !shouldRetry(fd, -result)) {
                 return result;
             }
         }
+    }
+
+    // glibc's recv and send are points where a thread may be cancelled, which costs each two atomic instructions.
+    // The system calls ignore their last argument, the address's length, when the address is null.
+
+    private long recv(int fd, long address, int length) {
+        return SYS_RECVFROM == ABSENT
+                ? c.recv(fd, address, length, MSG_DONTWAIT)
+                : c.syscall(SYS_RECVFROM, fd, address, length, MSG_DONTWAIT, 0);
+    }
+
+    private long send(int fd, long address, int length) {
+        return SYS_SENDTO == ABSENT
+                ? c.send(fd, address, length, SEND_FLAGS)
+                : c.syscall(SYS_SENDTO, fd, address, length, SEND_FLAGS, 0);
     }
 
     private boolean shouldRetry(int fd, int errno) {

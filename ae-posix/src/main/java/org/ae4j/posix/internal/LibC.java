@@ -34,6 +34,9 @@ public interface LibC {
 
     long send(int fd, long buffer, long count, int flags);
 
+    /** Linux only, where a variadic function takes integers as any other does. */
+    long syscall(long number, long fd, long buffer, long count, long flags, long address);
+
     long recvfrom(int fd, long buffer, long count, int flags, long address, long length);
 
     long sendto(int fd, long buffer, long count, int flags, long address, int length);
