@@ -30,23 +30,27 @@ public final class WakeupPipe implements Closeable {
         return fd == readEnd || fd == writeEnd;
     }
 
-    /** Makes {@link #fd} readable until it is drained. */
-    public void signal() {
-        // A full pipe is readable already.
-        while (c.write(writeEnd, BYTES.address(), 1) < 0 && Errno.last() == Abi.EINTR) {}
+    /** Makes {@link #fd} readable until it is drained. Once closed, it does nothing. */
+    public synchronized void signal() {
+        // A full pipe is readable already. An empty one needs a page, and to give up would lose the wake-up.
+        while (!closed && c.write(writeEnd, BYTES.address(), 1) < 0 && isPassing(Errno.last())) {}
     }
 
     /** Takes the signals, once a poll has reported {@link #fd}. */
     public void drain() {
-        while (c.read(readEnd, BYTES.address(), DRAIN_BYTES) == DRAIN_BYTES) {}
+        while (!closed && c.read(readEnd, BYTES.address(), DRAIN_BYTES) == DRAIN_BYTES) {}
     }
 
     @Override
-    public void close() {
+    public synchronized void close() {
         if (!closed) {
             closed = true;
             c.close(readEnd);
             c.close(writeEnd);
         }
+    }
+
+    private static boolean isPassing(int errno) {
+        return errno == Abi.EINTR || errno == Abi.ENOMEM;
     }
 }
