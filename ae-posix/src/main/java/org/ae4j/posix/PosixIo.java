@@ -77,7 +77,7 @@ public final class PosixIo implements AeIo {
 
     /** Whether the number is an open descriptor, for pollers whose kernel learns of one only when it polls. */
     public boolean isOpen(int fd) {
-        return c.fcntl(fd, F_GETFD, 0) >= 0;
+        return c.fcntl(fd, F_GETFD, 0) >= 0 || Errno.last() != EBADF;
     }
 
     /** Opens a wake-up pipe, which the caller closes. */
