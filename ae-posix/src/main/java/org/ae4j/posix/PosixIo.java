@@ -1,5 +1,6 @@
 package org.ae4j.posix;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static org.ae4j.Ae.NONE;
 import static org.ae4j.Ae.READABLE;
@@ -34,6 +35,7 @@ import java.net.SocketOption;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
 import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
 import org.ae4j.AeIo;
 import org.ae4j.posix.internal.LibC;
 import org.jspecify.annotations.Nullable;
@@ -217,21 +219,26 @@ public final class PosixIo implements AeIo {
     }
 
     @Override
-    @SuppressWarnings("ThreadPriorityCheck") // The yield is how a virtual thread lets go of its carrier.
     public int await(int fd, int mask, long millis) throws IOException {
+        // In a native wait a virtual thread would keep its carrier, so it sleeps between looks. 17 has no isVirtual.
+        boolean virtual = Thread.currentThread().getClass().getName().endsWith("VirtualThread");
         long start = System.nanoTime();
         for (long left = millis < 0 ? Long.MAX_VALUE : millis; ; ) {
-            int ready = poll(fd, mask, (int) Math.min(left, AWAIT_SLICE_MILLIS));
+            int ready = poll(fd, mask, virtual ? 0 : (int) Math.min(left, AWAIT_SLICE_MILLIS));
             if (Thread.currentThread().isInterrupted()) {
                 throw new InterruptedIOException("await: the thread was interrupted");
             }
+            long waited = NANOSECONDS.toMillis(System.nanoTime() - start);
             if (millis >= 0) {
-                left = millis - NANOSECONDS.toMillis(System.nanoTime() - start);
+                left = millis - waited;
             }
             if (ready != NONE || left <= 0) {
                 return ready;
             }
-            Thread.yield();
+            if (virtual) {
+                long pause = Math.min(1 + waited / 4, AWAIT_SLICE_MILLIS);
+                LockSupport.parkNanos(MILLISECONDS.toNanos(Math.min(left, pause)));
+            }
         }
     }
 
