@@ -93,6 +93,8 @@ final class SelectPoller implements AePoller {
 
     /** One call. Returns 0 or an errno. */
     private int select(long timeoutNanos, AeFiredEvents fired) {
+        // Read once, so that not even a racing thread can make the kernel's count outgrow the sets.
+        int words = this.words;
         int readAt = TIMEVAL_SIZE;
         int writeAt = readAt + words * Long.BYTES;
         NativeBuffer arguments = ARGUMENTS.atLeast(writeAt + words * Long.BYTES);
@@ -103,7 +105,7 @@ final class SelectPoller implements AePoller {
             bytes.putLong(readAt + i * Long.BYTES, readers[i]).putLong(writeAt + i * Long.BYTES, writers[i]);
         }
         long base = arguments.address();
-        int ready = c.select(highest() + 1, base + readAt, base + writeAt, 0, timeoutNanos < 0 ? 0 : base);
+        int ready = c.select(highest(words) + 1, base + readAt, base + writeAt, 0, timeoutNanos < 0 ? 0 : base);
         if (ready < 0) {
             return Errno.last();
         }
@@ -133,7 +135,7 @@ final class SelectPoller implements AePoller {
             throw Errno.exception("select on the loop's wake-up pipe", EBADF);
         }
         boolean found = false;
-        for (int fd = highest(); fd >= 0; fd--) {
+        for (int fd = highest(words); fd >= 0; fd--) {
             if ((watched(fd / Long.SIZE) & (1L << fd)) != 0 && !io.isOpen(fd)) {
                 watch(fd, NONE);
                 found = true;
@@ -162,7 +164,7 @@ final class SelectPoller implements AePoller {
         return readers[word] | writers[word];
     }
 
-    private int highest() {
+    private int highest(int words) {
         return words * Long.SIZE - 1 - Long.numberOfLeadingZeros(watched(words - 1));
     }
 
