@@ -52,9 +52,15 @@ public final class EventLoop implements AeEventLoop {
     public static AeEventLoop open(AeBackend backend, int setSize, @Nullable AeErrorProc errorProc) {
         try {
             AePoller poller = backend.openPoller();
-            AeEventLoop loop = new EventLoop(backend, poller, setSize, errorProc);
-            poller.attach(loop);
-            return loop;
+            try {
+                AeEventLoop loop = new EventLoop(backend, poller, setSize, errorProc);
+                poller.attach(loop);
+                return loop;
+            } catch (RuntimeException | Error e) {
+                try (poller) {
+                    throw e;
+                }
+            }
         } catch (IOException e) {
             throw new UncheckedIOException("cannot open a loop on " + backend.name() + ": " + e.getMessage(), e);
         }

@@ -58,7 +58,7 @@ final class EpollPoller implements AePoller {
         try {
             wakeFd = Errno.check("eventfd", c.eventfd(0, CLOEXEC | NONBLOCK));
             openSet();
-        } catch (IOException e) {
+        } catch (IOException | OutOfMemoryError e) {
             close();
             throw e;
         }
