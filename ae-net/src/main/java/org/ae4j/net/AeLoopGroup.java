@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.ae4j.Ae;
 import org.ae4j.AeEventLoop;
@@ -16,6 +17,8 @@ import org.ae4j.AeEventLoop;
  */
 public final class AeLoopGroup implements AutoCloseable {
     private static final Duration DEFAULT_GRACE = Duration.ofSeconds(5);
+    private static final Duration POLL_PAUSE = Duration.ofMillis(20);
+    private static final int MOST_FAILED_POLLS = 50;
 
     private final List<AeEventLoop> loops;
     private final List<Thread> threads = new ArrayList<>();
@@ -105,7 +108,9 @@ public final class AeLoopGroup implements AutoCloseable {
 
     /** A stop or an interrupt would leave the loop's clients hanging, so only closing it ends the thread. */
     private static void runUntilClosed(AeEventLoop loop) {
+        int failedPolls = 0;
         while (true) {
+            long passes = loop.stats().passes();
             try {
                 if (loop.awaitClosed(Duration.ZERO)) {
                     return;
@@ -114,8 +119,8 @@ public final class AeLoopGroup implements AutoCloseable {
             } catch (InterruptedException e) {
                 // That has cleared the flag, so the loop can run again.
             } catch (UncheckedIOException e) {
-                Log.warn("a loop cannot poll, and is closing", e);
-                loop.close();
+                failedPolls = loop.stats().passes() - passes > 1 ? 1 : failedPolls + 1;
+                afterFailedPoll(loop, failedPolls, e);
             } catch (RuntimeException | Error e) {
                 // Another thread may close the loop between two runs, and that is no fault.
                 if (!(e instanceof IllegalStateException) || Hub.submit(loop, () -> {})) {
@@ -123,5 +128,18 @@ public final class AeLoopGroup implements AutoCloseable {
                 }
             }
         }
+    }
+
+    /** A kernel that is short of memory for a moment is no reason to drop every client. */
+    private static void afterFailedPoll(AeEventLoop loop, int inARow, UncheckedIOException why) {
+        if (inARow == MOST_FAILED_POLLS) {
+            Log.warn("a loop cannot poll, and is closing", why);
+            loop.close();
+            return;
+        }
+        if (inARow == 1) {
+            Log.warn("a loop cannot poll just now, and will try again", why);
+        }
+        LockSupport.parkNanos(POLL_PAUSE.toNanos());
     }
 }
