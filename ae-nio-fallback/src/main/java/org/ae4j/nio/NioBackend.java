@@ -12,6 +12,8 @@ import org.ae4j.spi.AePoller;
  * process. Waits are rounded up to whole milliseconds. Connecting a UDP socket discards the datagrams that wait in it.
  */
 public final class NioBackend implements AeBackend {
+    private static volatile boolean hasClosedOne;
+
     /** Opens nothing. */
     public NioBackend() {}
 
@@ -28,7 +30,10 @@ public final class NioBackend implements AeBackend {
     @Override
     public void checkAvailable() throws IOException {
         // The JDK's first close needs a descriptor of its own, and if that finds none, no later close works either.
-        Selector.open().close();
+        if (!hasClosedOne) {
+            Selector.open().close();
+            hasClosedOne = true;
+        }
     }
 
     @Override
