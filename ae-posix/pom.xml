@@ -28,7 +28,7 @@
 
   <build>
     <plugins>
-      <!-- What the emulations of kqueue and event ports share. Their modules need the jar even with tests skipped. -->
+      <!-- What the tests of the native backends share. Their modules need the jar even with tests skipped. -->
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <executions>
@@ -41,6 +41,7 @@
               <skipIfEmpty>false</skipIfEmpty>
               <includes>
                 <include>org/ae4j/posix/emulation/**</include>
+                <include>org/ae4j/posix/faults/**</include>
               </includes>
             </configuration>
           </execution>
