@@ -1,0 +1,44 @@
+package org.ae4j.tests.reliability;
+
+import java.util.List;
+import java.util.ServiceLoader;
+import org.ae4j.Ae;
+import org.ae4j.AeBackendStatus;
+import org.ae4j.posix.faults.Strikes;
+import org.ae4j.spi.AeBackend;
+
+/** The published backends that run here. */
+final class Backends {
+    static final String NAMES = "org.ae4j.tests.reliability.Backends#names";
+
+    private Backends() {}
+
+    static List<String> names() {
+        return Ae.backends().stream()
+                .filter(backend -> backend.whyUnavailable().isEmpty())
+                .map(AeBackendStatus::name)
+                .filter(List.of("evport", "epoll", "kqueue", "select", "nio")::contains)
+                .toList();
+    }
+
+    static AeBackend named(String name) {
+        return ServiceLoader.load(AeBackend.class).stream()
+                .map(ServiceLoader.Provider::get)
+                .filter(backend -> backend.name().equals(name))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    /** The backend, with the interceptor around it, its pollers and their I/O. */
+    static AeBackend intercepted(AeBackend backend, Strikes.Interceptor interceptor) {
+        return around(AeBackend.class, backend, interceptor);
+    }
+
+    private static <T> T around(Class<T> type, Object target, Strikes.Interceptor interceptor) {
+        return Strikes.intercept(type, type.cast(target), call -> {
+            Object result = interceptor.intercept(call);
+            Class<?> returned = call.method().getReturnType();
+            return returned.isInterface() ? around(returned, result, interceptor) : result;
+        });
+    }
+}
