@@ -40,6 +40,7 @@
     <module>ae-net</module>
     <module>ae-examples</module>
     <module>ae-benchmarks</module>
+    <module>ae-stress</module>
     <module>ae-tests</module>
   </modules>
 
