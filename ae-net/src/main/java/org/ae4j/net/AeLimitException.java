@@ -9,4 +9,10 @@ public final class AeLimitException extends IOException {
     AeLimitException(String message) {
         super(message);
     }
+
+    /** It has no stack trace: thousands may pass a limit at once, and logging theirs would hold up the loop. */
+    @Override
+    public synchronized Throwable fillInStackTrace() {
+        return this;
+    }
 }
