@@ -26,7 +26,8 @@ import org.ae4j.net.AeServer;
  * would make up for a lost wake-up. It waits for each in every tick, so it sees their counts as of then at least.
  */
 final class Soak {
-    static final long TICK_MILLIS = 50;
+    /** Long, since on select each pass costs a look at every descriptor. */
+    static final long TICK_MILLIS = 200;
 
     /** What has not happened within {@code patience} counts as lost. */
     record Plan(Duration duration, int connections, int rate, Duration patience) {}

@@ -58,7 +58,7 @@ final class Timers {
 
     /** Mostly short, and up to 51 s. In whole ticks, so that timers come in bunches and a slow poller can rest. */
     private long someDelay() {
-        return Soak.TICK_MILLIS * random.nextInt(1 << random.nextInt(11));
+        return Soak.TICK_MILLIS * random.nextInt(1 << random.nextInt(9));
     }
 
     private final class Watched implements AeTimeProc, AeEventFinalizerProc {

@@ -15,7 +15,7 @@ final class Traffic implements Talker.Listener {
     /** Well within the server's backlog. */
     private static final int MOST_CONNECTING = 1000;
     /** In a tick. The server's end of each holds a descriptor for a moment longer. */
-    private static final int MOST_LEAVING = 32;
+    private static final int MOST_LEAVING = 64;
 
     private static final int LARGEST = 8 << 20;
 
@@ -106,7 +106,7 @@ final class Traffic implements Talker.Listener {
         int most = luck == 0 ? LARGEST : luck < 20 ? 256 << 10 : luck < 1000 ? 4096 : 256;
         talker.send(message.clear().limit(1 + random.nextInt(most)));
         if (luck < 5) {
-            talker.lookAway(Duration.ofMillis(2 * Soak.TICK_MILLIS));
+            talker.lookAway(Duration.ofMillis(Soak.TICK_MILLIS));
         }
         messages++;
     }
