@@ -29,7 +29,10 @@ final class RespCommand implements Callable<Integer> {
     @Nullable
     Path unixSocket;
 
-    @Option(names = "--max-clients", paramLabel = "N", description = "The most clients at once (default: 10000).")
+    @Option(
+            names = "--max-clients",
+            paramLabel = "N",
+            description = "The most clients at once (default: ${DEFAULT-VALUE}).")
     int maxClients = RespServer.DEFAULT_MAX_CLIENTS;
 
     @Mixin

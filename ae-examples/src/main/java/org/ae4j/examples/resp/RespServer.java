@@ -20,10 +20,14 @@ import org.ae4j.net.AeServer;
  * <p>Create it as the loop's owner; then any thread may call it. Closing the loop closes it.
  */
 public final class RespServer {
-    /** The most clients at once, unless another number is given. */
-    public static final int DEFAULT_MAX_CLIENTS = 10_000;
-
     private static final long HEAP = Runtime.getRuntime().maxMemory();
+
+    /**
+     * The most clients at once, unless another number is given. One can take 1.5 KB that no other limit counts, so a
+     * heap of under 64 MB allows fewer than 10,000.
+     */
+    public static final int DEFAULT_MAX_CLIENTS = (int) Math.min(10_000, Math.max(100, (HEAP - (8 << 20)) / 5_500));
+
     /** What ae-net lets all connections' buffers take. In G1 that can fill half of the heap. */
     private static final long BUFFERS = HEAP / 4;
 

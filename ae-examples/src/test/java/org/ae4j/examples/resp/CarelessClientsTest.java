@@ -46,7 +46,7 @@ class CarelessClientsTest {
 
     @OnEachBackend
     void othersAreServedAndTheLoopSleeps(String backend) throws Exception {
-        start(backend, 20);
+        start("--backend " + backend + " --max-clients 20");
         String value = "v".repeat(100_000);
         careful.set("large", value);
 
@@ -81,6 +81,7 @@ class CarelessClientsTest {
                 assertEquals("-ERR max number of clients reached\r\n", tooMany.readToEnd());
             }
         }
+        assertFalse(server.output().contains("\tat "), server.output());
         assertEquals(2 * DESCRIPTORS, info("rejected_connections"));
         assertEquals(value, careful.get("large"));
     }
@@ -88,7 +89,7 @@ class CarelessClientsTest {
     /** redis/redis#246, netty/netty#7294. Most of the server's code first runs when no descriptor is free. */
     @OnEachBackend
     void pastTheDescriptorLimitOldClientsAreServedAndAcceptingResumes(String backend) throws Exception {
-        start(backend, 10_000);
+        start("--backend " + backend);
         for (int i = 0; i < DESCRIPTORS; i++) {
             connect();
         }
@@ -97,6 +98,7 @@ class CarelessClientsTest {
         assertEquals("OK", careful.set("k", "v"));
         assertEquals(1, careful.expire("k", 1000));
         assertEquals("v", careful.get("k"));
+        assertTrue(info("maxclients") < 5000, "so small a heap has no room for 10,000 clients");
         assertTheLoopSleeps();
         assertTrue(others.get(0).send("*x\r\n").readToEnd().startsWith("-ERR Protocol error"));
 
@@ -118,12 +120,12 @@ class CarelessClientsTest {
         assertFalse(server.output().contains("reset"), server.output());
     }
 
-    private void start(String backend, int maxClients) throws Exception {
+    private void start(String options) throws Exception {
         server = Program.after(
                 "ulimit -n " + DESCRIPTORS,
                 directory,
                 Program.java(Main.class, "-Xmx32m", "-XX:+UseG1GC", "-XX:TieredStopAtLevel=1"),
-                ("resp --port 0 --backend " + backend + " --max-clients " + maxClients).split(" "));
+                ("resp --port 0 " + options).split(" "));
         port = Integer.parseInt(server.awaitOutput("Try: redis-cli -p (\\d+) ").group(1));
         careful = JedisTest.jedis(port);
         careful.connect();
