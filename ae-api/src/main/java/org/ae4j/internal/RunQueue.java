@@ -16,6 +16,7 @@ final class RunQueue {
     private final Callbacks callbacks;
     private final Kind kind;
     private final Meter.Counter started = new Meter.Counter();
+    private final SpinLock lock = new SpinLock();
 
     private ArrayDeque<Runnable> incoming = new ArrayDeque<>();
     private ArrayDeque<Runnable> batch = new ArrayDeque<>();
@@ -29,28 +30,40 @@ final class RunQueue {
     }
 
     /** False once the queue is closed. */
-    synchronized boolean offer(Runnable runnable) {
-        if (closed) {
-            return false;
+    boolean offer(Runnable runnable) {
+        lock.lock();
+        try {
+            if (closed) {
+                return false;
+            }
+            incoming.add(runnable);
+            accepted++;
+            if (!hasIncoming) {
+                hasIncoming = true;
+            }
+            return true;
+        } finally {
+            lock.unlock();
         }
-        incoming.add(runnable);
-        accepted++;
-        if (!hasIncoming) {
-            hasIncoming = true;
-        }
-        return true;
     }
 
-    synchronized void close() {
+    void close() {
+        lock.lock();
         closed = true;
+        lock.unlock();
     }
 
     long started() {
         return started.get();
     }
 
-    synchronized long waiting() {
-        return accepted - started.get();
+    long waiting() {
+        lock.lock();
+        try {
+            return accepted - started.get();
+        } finally {
+            lock.unlock();
+        }
     }
 
     boolean isEmpty() {
@@ -81,15 +94,20 @@ final class RunQueue {
         }
     }
 
-    private synchronized int takeBatch() {
-        while (!batch.isEmpty()) {
-            incoming.addFirst(batch.removeLast());
+    private int takeBatch() {
+        lock.lock();
+        try {
+            while (!batch.isEmpty()) {
+                incoming.addFirst(batch.removeLast());
+            }
+            ArrayDeque<Runnable> empty = batch;
+            batch = incoming;
+            incoming = empty;
+            hasIncoming = false;
+            return batch.size();
+        } finally {
+            lock.unlock();
         }
-        ArrayDeque<Runnable> empty = batch;
-        batch = incoming;
-        incoming = empty;
-        hasIncoming = false;
-        return batch.size();
     }
 
     private void runNext() {
