@@ -33,7 +33,10 @@ import org.ae4j.spi.AePoller;
 final class EpollPoller implements AePoller {
     private static final int CTL_ADD = 1, CTL_DEL = 2, CTL_MOD = 3;
     private static final int EPOLLIN = 1, EPOLLET = 1 << 31, CLOEXEC = 0x80000, NONBLOCK = 0x800;
-    private static final int NO_FD = -1, BATCH = 1024;
+    private static final int NO_FD = -1;
+    /** Few enough that the sockets which a pass reads are still in the cache when it writes to them. */
+    private static final int BATCH = 256;
+
     private static final long MAX_WAIT_NANOS = TimeUnit.DAYS.toNanos(1);
     private static final Scratch EVENTS = new Scratch(), CHANGE = new Scratch();
 
