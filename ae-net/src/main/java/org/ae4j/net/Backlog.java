@@ -14,7 +14,7 @@ abstract class Backlog {
         this.connection = connection;
     }
 
-    final int size() {
+    int size() {
         return bytes == null ? 0 : bytes.remaining();
     }
 
@@ -44,7 +44,7 @@ abstract class Backlog {
 
     private ByteBuffer makeRoom(int count) throws AeLimitException {
         ByteBuffer old = bytes;
-        long needed = (long) size() + count;
+        long needed = (old == null ? 0L : old.remaining()) + count;
         if (needed > BufferPool.MAX_CAPACITY) {
             throw new AeLimitException("a connection cannot buffer more than 1 GiB");
         }

@@ -15,6 +15,11 @@ final class Budget {
         this.limit = limit;
     }
 
+    /** Whether so much is in use that connections should take input in small pieces. */
+    boolean isTight() {
+        return used.getOpaque() > limit / 4;
+    }
+
     /** Accounts for a buffer that is about to grow. Closes larger holders to make room, or else throws. */
     void grow(Connection asker, int from, int to) throws AeLimitException {
         long more = (long) cost(to) - cost(from);

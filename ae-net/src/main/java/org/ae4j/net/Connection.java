@@ -14,7 +14,7 @@ import org.ae4j.AeFileProc;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A connection's life. Its public methods only note what is wanted; the {@link Hub} then calls {@link #flush} and
+ * A connection's life. Its public methods only note what is wanted; the {@link Flusher} then calls {@link #flush} and
  * {@link #settle} after the before-sleep proc.
  */
 final class Connection implements AeConnection, AeFileProc {
@@ -38,7 +38,7 @@ final class Connection implements AeConnection, AeFileProc {
     final Input input = new Input(this);
     final Output output = new Output(this);
 
-    // The hub's bookkeeping.
+    // The hub's and the flusher's bookkeeping.
     int index;
     boolean scheduled;
     boolean awaitsTurn;
@@ -105,7 +105,7 @@ final class Connection implements AeConnection, AeFileProc {
         hub.checkThread();
         if (input.paused && isOpen()) {
             input.paused = false;
-            hub.schedule(this);
+            schedule();
         }
     }
 
@@ -114,7 +114,7 @@ final class Connection implements AeConnection, AeFileProc {
         hub.checkThread();
         if (isOpen()) {
             output.ending = true;
-            hub.schedule(this);
+            schedule();
         }
     }
 
@@ -163,10 +163,10 @@ final class Connection implements AeConnection, AeFileProc {
         if ((mask & WRITABLE) != 0) {
             unwanted = !output.blocked;
             output.blocked = false;
-            hub.schedule(this);
+            schedule();
         }
         if ((mask & READABLE) != 0) {
-            unwanted |= !input.wantsMore() || !hub.readOrQueue(this);
+            unwanted |= !input.wantsMore() || !hub.flusher.readOrQueue(this);
         }
         if (unwanted) {
             attempt(c -> c.watch(true));
@@ -178,7 +178,7 @@ final class Connection implements AeConnection, AeFileProc {
             attempt(c -> c.input.read());
             // It stops watching while it waits for its turn, or while its handler runs a nested pass.
             if (!watchesInput()) {
-                hub.schedule(this);
+                schedule();
             }
         }
     }
@@ -220,7 +220,7 @@ final class Connection implements AeConnection, AeFileProc {
             close();
             overdue = true;
             output.blocked = false;
-            hub.schedule(this);
+            schedule();
         }
     }
 
@@ -239,6 +239,11 @@ final class Connection implements AeConnection, AeFileProc {
         } else if (why != cause) {
             Log.warn("a handler threw after its connection had closed", why);
         }
+    }
+
+    /** Asks for {@link #flush} and {@link #settle} before the next poll. */
+    void schedule() {
+        hub.flusher.schedule(this);
     }
 
     long held() {
@@ -332,7 +337,7 @@ final class Connection implements AeConnection, AeFileProc {
         state = State.CLOSED;
         cause = why;
         input.drop();
-        output.release(true);
+        output.drop();
         leaveIdleQueue();
         if (closeTimer != null) {
             closeTimer.cancel();
@@ -346,7 +351,7 @@ final class Connection implements AeConnection, AeFileProc {
         }
         hub.io.close(fd);
         hub.remove(this);
-        hub.schedule(this);
+        schedule();
     }
 
     private void report() {

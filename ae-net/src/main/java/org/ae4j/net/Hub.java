@@ -1,7 +1,5 @@
 package org.ae4j.net;
 
-import java.nio.ByteBuffer;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -15,39 +13,21 @@ import org.ae4j.AeEventLoop;
 import org.ae4j.AeIo;
 import org.jspecify.annotations.Nullable;
 
-/** What the connections of one loop share: the read buffer, spare buffers, and the flush before each sleep. */
+/** One loop's connections, and what they share. It closes them when the loop closes. */
 final class Hub {
-    static final int READ_SIZE = 64 << 10;
-
-    /** With this much output gathered, reads wait for the flush. It bounds a pass's memory, and keeps it in cache. */
-    private static final int MOST_GATHERED = 512 << 10;
-
     private static final Map<AeEventLoop, Hub> HUBS = new ConcurrentHashMap<>();
-    /** By thread rather than by loop, so that loops come and go without native memory piling up. */
-    private static final ThreadLocal<ReadBuffer> READ_BUFFERS = ThreadLocal.withInitial(ReadBuffer::new);
-
-    private static final class ReadBuffer {
-        final ByteBuffer bytes = ByteBuffer.allocateDirect(READ_SIZE);
-        int borrowers;
-    }
 
     final AeEventLoop loop;
     final AeIo io;
+    final Workspace workspace = Workspace.take();
     final BufferPool pool;
+    final Flusher flusher;
     /** By their time-out, in nanoseconds. */
     final Map<Long, IdleQueue> idleQueues = new HashMap<>();
 
     private final List<Connection> connections = new ArrayList<>();
     /** How to close each listener and each connect that is under way. */
     private final Set<Runnable> closers = new LinkedHashSet<>();
-
-    private final ArrayDeque<Connection> toFlush = new ArrayDeque<>();
-    private final ArrayDeque<Connection> toSettle = new ArrayDeque<>();
-    private final ArrayDeque<Connection> toRead = new ArrayDeque<>();
-    private final Runnable flush = this::flush;
-    private boolean flushQueued;
-    private int flushes;
-    private long gathered;
 
     private int unreported;
     private @Nullable Runnable whenEmpty;
@@ -56,6 +36,7 @@ final class Hub {
         this.loop = loop;
         this.io = loop.io();
         this.pool = new BufferPool(loop);
+        this.flusher = new Flusher(loop, workspace);
     }
 
     /** Call it as the loop's owner. */
@@ -96,16 +77,6 @@ final class Hub {
         } catch (IllegalStateException e) {
             return false;
         }
-    }
-
-    /** A nested pass must not overwrite the bytes that a handler further up is reading, so it gets others. */
-    ByteBuffer borrowReadBuffer() {
-        ReadBuffer shared = READ_BUFFERS.get();
-        return shared.borrowers++ == 0 ? shared.bytes.clear() : ByteBuffer.allocate(READ_SIZE);
-    }
-
-    void returnReadBuffer() {
-        READ_BUFFERS.get().borrowers--;
     }
 
     List<Connection> connections() {
@@ -158,37 +129,6 @@ final class Hub {
         closers.remove(closer);
     }
 
-    void schedule(Connection connection) {
-        if (!connection.scheduled) {
-            connection.scheduled = true;
-            toFlush.add(connection);
-            queueFlush();
-        }
-    }
-
-    void gathered(int count) {
-        gathered += count;
-    }
-
-    /**
-     * Reads now, or in turn after a flush. Returns false if the connection has been passed over with no flush since,
-     * as when the before-sleep proc keeps failing: it must then stop watching until its turn.
-     */
-    boolean readOrQueue(Connection connection) {
-        if (!connection.awaitsTurn && gathered < MOST_GATHERED) {
-            connection.read();
-            return true;
-        }
-        boolean stuck = connection.awaitsTurn && connection.lastPassedOver == flushes;
-        connection.lastPassedOver = flushes;
-        if (!connection.awaitsTurn) {
-            connection.awaitsTurn = true;
-            toRead.add(connection);
-            queueFlush();
-        }
-        return !stuck;
-    }
-
     /** Stops listening and connecting, asks every connection to finish, and says when all have. */
     void shutdown(Runnable done) {
         runClosers();
@@ -203,59 +143,21 @@ final class Hub {
         return whenEmpty != null;
     }
 
-    private void queueFlush() {
-        if (!flushQueued) {
-            flushQueued = true;
-            loop.beforeNextSleep(flush);
-        }
-    }
-
-    /** Every write goes before any handler runs, so what a handler writes here waits for the next before-sleep proc. */
-    private void flush() {
-        flushQueued = false;
-        flushes++;
-        gathered = 0;
-        try {
-            for (int i = toFlush.size(); i > 0; i--) {
-                Connection connection = toFlush.removeFirst();
-                connection.scheduled = false;
-                toSettle.add(connection);
-                connection.flush();
-            }
-            while (!toSettle.isEmpty()) {
-                toSettle.removeFirst().settle();
-            }
-            while (!toRead.isEmpty() && gathered < MOST_GATHERED) {
-                Connection connection = toRead.removeFirst();
-                connection.awaitsTurn = false;
-                connection.read();
-            }
-        } finally {
-            if (!toFlush.isEmpty() || !toSettle.isEmpty() || !toRead.isEmpty()) {
-                queueFlush();
-            }
-        }
-    }
-
     private void runClosers() {
         List.copyOf(closers).forEach(Runnable::run);
     }
 
     /** The loop has run its last flush, if the before-sleep proc allowed one, so nothing more is written. */
     private void close() {
-        if (closers.isEmpty() && connections.isEmpty() && toFlush.isEmpty() && toSettle.isEmpty()) {
+        if (closers.isEmpty() && connections.isEmpty() && flusher.isIdle()) {
             HUBS.remove(loop);
+            workspace.release();
             return;
         }
         // Again afterwards, for whatever an error cuts short or a handler opens.
         loop.onClose(this::close);
         runClosers();
         forEach(connection -> connection.closeNow("when the loop closed"));
-        toSettle.addAll(toFlush);
-        toFlush.clear();
-        toSettle.forEach(connection -> connection.scheduled = false);
-        while (!toSettle.isEmpty()) {
-            toSettle.removeFirst().settle();
-        }
+        flusher.settleOnly();
     }
 }

@@ -8,6 +8,9 @@ import java.nio.ByteOrder;
 
 /** The receiving half of a connection: reads, hands bytes to the handler, and keeps what it leaves. */
 final class Input extends Backlog {
+    /** A large read is cheaper, but from a client that does not read it becomes a large backlog. */
+    private static final int TIGHT_READ_SIZE = 16 << 10;
+
     boolean paused;
     /** The end of the stream has been read. */
     boolean ended;
@@ -39,13 +42,13 @@ final class Input extends Backlog {
 
     /** One read. With nothing left from before, the handler works on the loop's buffer and nothing is copied. */
     void read() throws IOException {
-        ByteBuffer shared = connection.hub.borrowReadBuffer();
+        ByteBuffer shared = connection.hub.workspace.borrowReadBuffer();
         try {
-            int count = connection.hub.io.read(connection.fd, shared);
+            int count = connection.hub.io.read(connection.fd, connection.options.budget.isTight() ? shared.limit(TIGHT_READ_SIZE) : shared);
             shared.flip();
             if (count < 0) {
                 ended = true;
-                connection.hub.schedule(connection);
+                connection.schedule();
             } else if (!connection.isOpen()) {
                 discarded |= count > 0;
             } else if (count > 0) {
@@ -53,7 +56,7 @@ final class Input extends Backlog {
                 receive(shared);
             }
         } finally {
-            connection.hub.returnReadBuffer();
+            connection.hub.workspace.returnReadBuffer();
         }
         deliver();
     }
@@ -62,12 +65,12 @@ final class Input extends Backlog {
     void deliver() throws IOException {
         if (bytes != null && (unseen > 0 || stalled) && mayDeliver()) {
             // A read's worth at a time, so that a long backlog takes turns with other connections.
-            unseen -= Math.min(unseen, Hub.READ_SIZE);
+            unseen -= Math.min(unseen, Workspace.READ_SIZE);
             offer(bytes, unseen);
             if (size() == 0) {
                 release(true);
             } else if (unseen > 0) {
-                connection.hub.schedule(connection);
+                connection.schedule();
             }
         }
         if (size() > connection.options.maxInput) {
@@ -75,7 +78,7 @@ final class Input extends Backlog {
         }
         if (ended && !endReported && unseen == 0 && !stalled && mayDeliver()) {
             endReported = true;
-            connection.hub.schedule(connection);
+            connection.schedule();
             connection.handler.onEnd(connection);
         }
     }

@@ -3,7 +3,10 @@ package org.ae4j.net;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
-/** The sending half of a connection: gathers writes, and sends them once a pass. */
+/**
+ * The sending half of a connection: gathers writes, and sends them once a pass. They lie in the loop's outbox for as
+ * long as they are in one piece there, and otherwise in the backlog; never in both.
+ */
 final class Output extends Backlog {
     /** The most that one connection sends in a pass, so that it cannot hold up the others. */
     private static final int WRITE_SIZE = 256 << 10;
@@ -17,8 +20,16 @@ final class Output extends Backlog {
     /** The end of the stream has been sent. */
     boolean ended;
 
+    private int postedAt;
+    private int posted;
+
     Output(Connection connection) {
         super(connection);
+    }
+
+    @Override
+    int size() {
+        return posted + super.size();
     }
 
     void add(ByteBuffer more) throws AeLimitException {
@@ -26,18 +37,30 @@ final class Output extends Backlog {
         if (count > connection.options.maxOutput - size()) {
             throw new AeLimitException("unsent output passed its limit of " + connection.options.maxOutput + " bytes");
         }
-        append(more);
+        if (!post(more)) {
+            keepPosted();
+            append(more);
+        }
         congested |= size() > connection.options.highWaterMark;
-        connection.hub.gathered(count);
+        connection.hub.flusher.gathered(count);
         if (!blocked) {
-            connection.hub.schedule(connection);
+            connection.schedule();
         }
     }
 
     /** At most one write, and then the end of the stream if that is due. */
     void send() throws IOException {
-        if (bytes != null && !blocked) {
+        if (posted > 0) {
+            ByteBuffer unsent = workspace().posted(postedAt, posted);
+            write(unsent);
+            postedAt = unsent.position();
+            posted = unsent.remaining();
+            keepPosted();
+        } else if (bytes != null && !blocked) {
             write(bytes);
+            if (size() == 0) {
+                release(true);
+            }
         }
         if (bytes == null && ending && !ended) {
             ended = true;
@@ -57,6 +80,35 @@ final class Output extends Backlog {
         return true;
     }
 
+    void drop() {
+        posted = 0;
+        release(true);
+    }
+
+    private boolean post(ByteBuffer more) {
+        int end = workspace().outboxEnd();
+        if (bytes != null
+                || (posted > 0 && postedAt + posted != end)
+                || !workspace().post(more)) {
+            return false;
+        }
+        postedAt = end - posted;
+        posted += more.remaining();
+        return true;
+    }
+
+    /** Moves what is in the outbox to the backlog. */
+    private void keepPosted() throws AeLimitException {
+        if (posted > 0) {
+            append(workspace().posted(postedAt, posted));
+            posted = 0;
+        }
+    }
+
+    private Workspace workspace() {
+        return connection.hub.workspace;
+    }
+
     private void write(ByteBuffer unsent) throws IOException {
         int end = unsent.limit();
         unsent.limit(Math.min(end, unsent.position() + WRITE_SIZE));
@@ -64,10 +116,8 @@ final class Output extends Backlog {
             connection.markActive();
         }
         blocked = unsent.hasRemaining();
-        if (!unsent.limit(end).hasRemaining()) {
-            release(true);
-        } else if (!blocked) {
-            connection.hub.schedule(connection);
+        if (unsent.limit(end).hasRemaining() && !blocked) {
+            connection.schedule();
         }
     }
 }

@@ -154,7 +154,7 @@ final class Server implements AeServer {
 
     private void refuse(int fd) {
         refused.incrementAndGet();
-        ByteBuffer unwanted = hub.borrowReadBuffer();
+        ByteBuffer unwanted = hub.workspace.borrowReadBuffer();
         try {
             if (refusal.clear().hasRemaining()) {
                 hub.io.write(fd, refusal);
@@ -164,7 +164,7 @@ final class Server implements AeServer {
         } catch (IOException e) {
             // The client has gone already.
         } finally {
-            hub.returnReadBuffer();
+            hub.workspace.returnReadBuffer();
             hub.io.close(fd);
         }
     }

@@ -51,15 +51,15 @@ class LimitsTest extends NetFixture {
 
     @Test
     void theTotalClosesTheLargestHolderAndNotTheOneThatAsks() throws IOException {
-        AeServer server = serve(NARROW.withMaxTotal(MIB), ECHO);
+        AeServer server = serve(NARROW.withMaxTotal(2 * MIB), ECHO);
         Pair hog = join(server);
         Pair modest = join(server);
         Pair outsider = pair(ECHO);
         outsider.connection().write(ByteBuffer.allocate(4 * MIB));
-        hog.connection().write(ByteBuffer.allocate(MIB));
-        modest.connection().write(ByteBuffer.wrap(noise(10 * KIB)));
+        hog.connection().write(ByteBuffer.allocate(2 * MIB));
+        modest.connection().write(ByteBuffer.wrap(noise(MIB)));
         assertCutOff(hog, "total limit");
-        assertArrayEquals(noise(10 * KIB), modest.peer().receive(10 * KIB));
+        assertArrayEquals(noise(MIB), modest.peer().receive(MIB));
         assertTrue(outsider.connection().isOpen());
     }
 

@@ -125,7 +125,7 @@ class WriteOrderTest extends NetFixture {
             }
             long before = flood.probe().consumed;
             passes(1);
-            assertTrue(flood.probe().consumed - before <= 2 * Hub.READ_SIZE);
+            assertTrue(flood.probe().consumed - before <= 2 * Workspace.READ_SIZE);
         }
         assertEquals(2, quiet.probe().consumed);
     }
