@@ -1,6 +1,5 @@
 package org.ae4j.posix;
 
-import static org.ae4j.posix.Abi.ABSENT;
 import static org.ae4j.posix.Abi.EINTR;
 import static org.ae4j.posix.Abi.ENOTSOCK;
 import static org.ae4j.posix.Abi.MSG_DONTWAIT;
@@ -28,6 +27,12 @@ final class Transfers {
 
     /** Older macOS lacks the flag, so sockets there get SO_NOSIGPIPE as they are made. */
     private static final int SEND_FLAGS = MSG_DONTWAIT | (OS == Os.MACOS ? 0 : MSG_NOSIGNAL);
+
+    /**
+     * glibc's functions are points where a thread may be cancelled, which costs each two atomic instructions. Linux's
+     * own calls ignore their last argument, the address's length, when the address is null.
+     */
+    private static final boolean RAW_CALLS = OS == Os.LINUX;
 
     private static final Scratch STAGING = new Scratch();
 
@@ -89,13 +94,16 @@ final class Transfers {
     }
 
     private int receive(int fd, long address, int length, @Nullable NativeBuffer sender) {
+        long name = sender == null ? 0 : sender.address();
         while (true) {
             long count;
-            if (sender != null) {
-                long name = sender.address();
-                count = c.recvfrom(fd, address, length, MSG_DONTWAIT, name, name + SocketAddresses.LENGTH);
+            if (notSockets.get(fd) && name == 0) {
+                count = c.read(fd, address, length);
+            } else if (RAW_CALLS && name == 0) {
+                count = c.syscall(SYS_RECVFROM, fd, address, length, MSG_DONTWAIT, 0);
             } else {
-                count = notSockets.get(fd) ? c.read(fd, address, length) : recv(fd, address, length);
+                count = c.recvfrom(
+                        fd, address, length, MSG_DONTWAIT, name, name == 0 ? 0 : name + SocketAddresses.LENGTH);
             }
             int result = count >= 0 ? (int) count : -Errno.last();
             if (result >= 0 || !shouldRetry(fd, -result)) {
@@ -105,33 +113,22 @@ final class Transfers {
     }
 
     private int send(int fd, long address, int length, @Nullable NativeBuffer receiver) {
+        long name = receiver == null ? 0 : receiver.address();
         while (true) {
             long count;
-            if (receiver != null) {
-                count = c.sendto(fd, address, length, SEND_FLAGS, receiver.address(), SocketAddresses.length(receiver));
+            if (notSockets.get(fd) && name == 0) {
+                count = c.write(fd, address, length);
+            } else if (RAW_CALLS && name == 0) {
+                count = c.syscall(SYS_SENDTO, fd, address, length, SEND_FLAGS, 0);
             } else {
-                count = notSockets.get(fd) ? c.write(fd, address, length) : send(fd, address, length);
+                count = c.sendto(
+                        fd, address, length, SEND_FLAGS, name, receiver == null ? 0 : SocketAddresses.length(receiver));
             }
             int result = count >= 0 ? (int) count : -Errno.last();
             if (result >= 0 || !shouldRetry(fd, -result)) {
                 return result;
             }
         }
-    }
-
-    // glibc's recv and send are points where a thread may be cancelled, which costs each two atomic instructions.
-    // The system calls ignore their last argument, the address's length, when the address is null.
-
-    private long recv(int fd, long address, int length) {
-        return SYS_RECVFROM == ABSENT
-                ? c.recv(fd, address, length, MSG_DONTWAIT)
-                : c.syscall(SYS_RECVFROM, fd, address, length, MSG_DONTWAIT, 0);
-    }
-
-    private long send(int fd, long address, int length) {
-        return SYS_SENDTO == ABSENT
-                ? c.send(fd, address, length, SEND_FLAGS)
-                : c.syscall(SYS_SENDTO, fd, address, length, SEND_FLAGS, 0);
     }
 
     private boolean shouldRetry(int fd, int errno) {

@@ -30,10 +30,6 @@ public interface LibC {
 
     long write(int fd, long buffer, long count);
 
-    long recv(int fd, long buffer, long count, int flags);
-
-    long send(int fd, long buffer, long count, int flags);
-
     /** Linux only, where a variadic function takes integers as any other does. */
     long syscall(long number, long fd, long buffer, long count, long flags, long address);
 

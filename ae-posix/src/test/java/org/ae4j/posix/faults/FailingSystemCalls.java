@@ -32,7 +32,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 @Timeout(value = 120, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 public abstract class FailingSystemCalls<L> {
     private static final NativeLibrary<LibC> LIBC = NativeLibrary.libc(LibC.class);
-    private static final Set<String> STREAM_CALLS = Set.of("read", "write", "recv", "send");
+    private static final Set<String> STREAM_CALLS = Set.of("read", "write", "syscall");
     /** Those that only macOS or some backends need, and the one that words a failure. */
     private static final Set<String> NOT_REACHED = Set.of("pipe", "accept", "isatty", "fcntl", "strerror");
 
@@ -121,8 +121,9 @@ public abstract class FailingSystemCalls<L> {
 
     private Object make(Call call, Failure failure, Strikes strikes) throws Throwable {
         if (failure == Failure.SHORT) {
-            if (STREAM_CALLS.contains(call.name()) && (long) call.arguments().get(2) > 1 && strikes.hits(call)) {
-                call.arguments().set(2, 1L);
+            int count = call.name().equals("syscall") ? 3 : 2;
+            if (STREAM_CALLS.contains(call.name()) && (long) call.arguments().get(count) > 1 && strikes.hits(call)) {
+                call.arguments().set(count, 1L);
             }
             return call.proceed();
         }
