@@ -41,8 +41,7 @@ final class Ownership {
 
     /** Throws if another thread has the loop. */
     void check() {
-        // Opaque is enough to catch misuse, and keeps a fence out of every read and write.
-        Thread current = owner.getOpaque();
+        Thread current = owner.get();
         if (current != null && current != Thread.currentThread()) {
             throw ownedBy(current);
         }

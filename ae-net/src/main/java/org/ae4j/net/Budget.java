@@ -17,7 +17,7 @@ final class Budget {
 
     /** Whether so much is in use that connections should take input in small pieces. */
     boolean isTight() {
-        return used.getOpaque() > limit / 4;
+        return used.get() > limit / 4;
     }
 
     /** Accounts for a buffer that is about to grow. Closes larger holders to make room, or else throws. */
