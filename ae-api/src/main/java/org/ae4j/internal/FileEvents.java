@@ -32,7 +32,7 @@ final class FileEvents implements AeFiredEvents {
     private @Nullable AeFileProc[] readProcs = new AeFileProc[64];
     private @Nullable AeFileProc[] writeProcs = new AeFileProc[64];
     private @Nullable Object[] clientData = new Object[64];
-    /** The directions that the last poll found. Unregistering clears them, so a reused number inherits nothing. */
+    /** The directions that the last poll found. Registering anew clears them, so a reused number inherits nothing. */
     private byte[] ready = new byte[64];
 
     /** The descriptors of the last poll. The cursor is a field, so that a nested pass takes over from the outer one. */
@@ -64,6 +64,7 @@ final class FileEvents implements AeFiredEvents {
         }
         clientData[fd] = data;
         if (before == NONE) {
+            ready[fd] = NONE;
             meter.fds.add(1);
         }
     }
@@ -83,7 +84,6 @@ final class FileEvents implements AeFiredEvents {
         }
         if ((left & BOTH) == 0) {
             left = NONE;
-            ready[fd] = NONE;
             clientData[fd] = null;
             meter.fds.add(-1);
         }
@@ -134,14 +134,15 @@ final class FileEvents implements AeFiredEvents {
 
     @Override
     public void add(int fd, int mask) {
-        int directions = mask & mask(fd) & BOTH;
-        if (directions == NONE) {
-            return;
+        byte[] found = ready;
+        if (fd >= 0 && fd < found.length) {
+            int before = found[fd];
+            int directions = mask & BOTH;
+            if (before == NONE && directions != NONE) {
+                fired[firedCount++] = fd;
+            }
+            found[fd] = (byte) (before | directions);
         }
-        if (ready[fd] == NONE) {
-            fired[firedCount++] = fd;
-        }
-        ready[fd] = (byte) (ready[fd] | directions);
     }
 
     /** Delivers the last poll, and returns how many descriptors got a call. */
@@ -153,7 +154,11 @@ final class FileEvents implements AeFiredEvents {
                 int due = ready[fd] & masks[fd];
                 if (due != NONE) {
                     served++;
-                    deliver(fd, due);
+                    if (due == BOTH) {
+                        deliverBoth(fd);
+                    } else {
+                        call(proc(fd, due), fd, due);
+                    }
                 }
                 ready[fd] = NONE;
             }
@@ -163,16 +168,14 @@ final class FileEvents implements AeFiredEvents {
         return served;
     }
 
-    private void deliver(int fd, int due) {
-        int first = due != BOTH ? due : (masks[fd] & BARRIER) == 0 ? READABLE : WRITABLE;
+    private void deliverBoth(int fd) {
+        int first = (masks[fd] & BARRIER) == 0 ? READABLE : WRITABLE;
         AeFileProc called = proc(fd, first);
-        call(called, fd, due);
-        if (due == BOTH) {
-            // The first proc may have changed anything, or run a nested pass.
-            int stillDue = ready[fd] & masks[fd];
-            if ((stillDue & ~first) != NONE && proc(fd, first ^ BOTH) != called) {
-                call(proc(fd, first ^ BOTH), fd, stillDue);
-            }
+        call(called, fd, BOTH);
+        // The first proc may have changed anything, or run a nested pass.
+        int due = ready[fd] & masks[fd];
+        if ((due & ~first) != NONE && proc(fd, first ^ BOTH) != called) {
+            call(proc(fd, first ^ BOTH), fd, due);
         }
     }
 
