@@ -164,6 +164,8 @@ final class FileEvents implements AeFiredEvents {
             }
         } finally {
             meter.fileEventsRun.add(served);
+            // If a proc threw, an outer pass that catches it must not go on from here.
+            dropFired();
         }
         return served;
     }

@@ -37,6 +37,7 @@ final class Pass {
 
     private final AePoller poller;
     private boolean dontWait;
+    private boolean actionsHeld;
 
     Pass(AeEventLoop loop, AePoller poller, Clock clock, @Nullable AeErrorProc errorProc) {
         this.poller = poller;
@@ -57,11 +58,13 @@ final class Pass {
 
     int run(int flags, boolean nested) {
         meter.passes.add(1);
-        boolean actionsHeld = !beforeSleep.call((flags & CALL_BEFORE_SLEEP) != 0);
+        boolean asked = (flags & CALL_BEFORE_SLEEP) != 0;
+        // A nested pass that skips the before-sleep proc goes by its last outcome.
+        actionsHeld = !beforeSleep.call(asked) || (nested && !asked && actionsHeld);
         if (!actionsHeld) {
             actions.runBatch();
         }
-        poll(flags, nested, actionsHeld);
+        poll(flags, nested);
         callbacks.checkForRecording();
         afterSleep.call((flags & CALL_AFTER_SLEEP) != 0);
 
@@ -70,7 +73,7 @@ final class Pass {
         return handled + ((flags & TIME_EVENTS) != 0 ? timers.runDue() : 0);
     }
 
-    private void poll(int flags, boolean nested, boolean actionsHeld) {
+    private void poll(int flags, boolean nested) {
         AeFiredEvents fired = IGNORE_FIRED;
         if ((flags & FILE_EVENTS) != 0) {
             files.dropFired();

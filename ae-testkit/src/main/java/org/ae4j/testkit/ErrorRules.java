@@ -114,6 +114,20 @@ abstract class ErrorRules extends Rules {
     }
 
     @Test
+    void p14_actionsAreHeldBackInANestedPassToo() {
+        useErrorProc();
+        loop.setBeforeSleepProc(calls.sleep("before", fail));
+        loop.beforeNextSleep(calls.action("action"));
+        loop.execute(calls.action("task", this::pass));
+        fullPass();
+        calls.expect("a nested pass must not run the actions that are held back", "before", "BEFORE_SLEEP", "task");
+        loop.setBeforeSleepProc(calls.sleep("before"));
+        loop.execute(calls.action("task", this::pass));
+        fullPass();
+        calls.expect("the actions must run once the before-sleep proc has returned", "before", "action", "task");
+    }
+
+    @Test
     void p14_actionsAreHeldBackAtAStopAndInCloseToo() {
         useErrorProc();
         loop.setBeforeSleepProc(calls.sleep("fsync", fail));
@@ -187,6 +201,28 @@ abstract class ErrorRules extends Rules {
         }));
         loop.execute(calls.action("task", fail));
         expectThrown(Kind.TASK, this::pass);
+    }
+
+    @Test
+    void p14_aFailureThatEndsANestedPassSilencesNoFd() throws IOException {
+        // Which fd a poll lists first is the backend's choice, so the roles are given out as they are called.
+        List<Integer> called = new ArrayList<>();
+        for (int i = 0; i < 3; i++) {
+            int fd = fds.readyPair().near();
+            loop.createFileEvent(fd, WRITABLE, calls.file("write"));
+            loop.createFileEvent(fd, READABLE, calls.file("read", () -> {
+                fds.drain(fd);
+                called.add(fd);
+                if (called.size() == 1) {
+                    expectThrown(Kind.FILE, this::pass);
+                } else if (called.size() == 2) {
+                    fail.run();
+                }
+            }));
+        }
+        passUntil("a call of each read proc", () -> called.size() == 3);
+        calls.take();
+        expectPass("the fd whose read proc threw must keep its other direction", "write", "write", "write");
     }
 
     private void useErrorProc() {
