@@ -51,7 +51,6 @@ public final class Abi {
     static final int O_CLOEXEC = row(0x80000, 0x1000000, 0x100000, 0x10000, 0x800000);
     static final int F_GETFD = 1;
     static final int F_SETFD = 2;
-    static final int F_GETFL = 3;
     static final int F_SETFL = 4;
     static final int FD_CLOEXEC = 0x1;
 
@@ -66,33 +65,32 @@ public final class Abi {
     static final int POLLHUP = 0x10;
     static final int POLLNVAL = 0x20;
 
-    // errno
+    // errno, of sockets
+    static final int EINPROGRESS = row(115, 36, 36, 36, 150);
+    static final int ENOTSOCK = row(88, 38, 38, 38, 95);
+    static final int EADDRINUSE = row(98, 48, 48, 48, 125);
+    static final int EADDRNOTAVAIL = row(99, 49, 49, 49, 126);
+    static final int ENETDOWN = row(100, 50, 50, 50, 127);
+    static final int ENETUNREACH = row(101, 51, 51, 51, 128);
+    public static final int ECONNABORTED = row(103, 53, 53, 53, 130);
+    static final int ENOTCONN = row(107, 57, 57, 57, 134);
+    static final int ETIMEDOUT = row(110, 60, 60, 60, 145);
+    static final int ECONNREFUSED = row(111, 61, 61, 61, 146);
+    static final int EHOSTDOWN = row(112, 64, 64, 64, 147);
+    static final int EHOSTUNREACH = row(113, 65, 65, 65, 148);
+    static final int EPROTO = row(71, 100, 92, 95, 71);
+
+    // errno, for pollers
     public static final int EPERM = 1;
     public static final int ENOENT = 2;
     public static final int EINTR = 4;
     public static final int EBADF = 9;
     public static final int ENOMEM = 12;
-    public static final int EACCES = 13;
     public static final int EEXIST = 17;
     public static final int EINVAL = 22;
     public static final int EMFILE = 24;
     public static final int EPIPE = 32;
     public static final int EAGAIN = row(11, 35, 35, 35, 11);
-    public static final int EINPROGRESS = row(115, 36, 36, 36, 150);
-    public static final int ENOTSOCK = row(88, 38, 38, 38, 95);
-    public static final int EADDRINUSE = row(98, 48, 48, 48, 125);
-    public static final int EADDRNOTAVAIL = row(99, 49, 49, 49, 126);
-    public static final int ENETDOWN = row(100, 50, 50, 50, 127);
-    public static final int ENETUNREACH = row(101, 51, 51, 51, 128);
-    public static final int ECONNABORTED = row(103, 53, 53, 53, 130);
-    public static final int ECONNRESET = row(104, 54, 54, 54, 131);
-    public static final int ENOBUFS = row(105, 55, 55, 55, 132);
-    public static final int ENOTCONN = row(107, 57, 57, 57, 134);
-    public static final int ETIMEDOUT = row(110, 60, 60, 60, 145);
-    public static final int ECONNREFUSED = row(111, 61, 61, 61, 146);
-    public static final int EHOSTDOWN = row(112, 64, 64, 64, 147);
-    public static final int EHOSTUNREACH = row(113, 65, 65, 65, 148);
-    public static final int EPROTO = row(71, 100, 92, 95, 71);
     public static final int ETIME = row(62, 101, ABSENT, ABSENT, 62);
     public static final int EBADFD = row(77, ABSENT, ABSENT, ABSENT, 81);
 
