@@ -114,7 +114,10 @@ public interface AeEventLoop extends Executor, AutoCloseable {
     /** Whether the calling thread is running or closing this loop. <i>Any thread.</i> */
     boolean inEventLoop();
 
-    /** Runs the action once, after the next before-sleep proc has returned and before the poll. */
+    /**
+     * Runs the action once, after the next before-sleep proc has returned and before the poll. One that is queued after
+     * {@link #close} has started on the pending actions, as by a close action, never runs.
+     */
     void beforeNextSleep(Runnable action);
 
     /** Sets or clears the proc that runs first in each pass. If it throws, that pass holds its actions back. */

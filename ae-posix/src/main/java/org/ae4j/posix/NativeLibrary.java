@@ -68,8 +68,8 @@ public final class NativeLibrary<T> {
     }
 
     /**
-     * For a short name jnr-ffi searches directories, which is slow, and in /usr/lib finds a 32-bit library on illumos and a linker
-     * script on FreeBSD. A versioned name goes straight to the system's loader.
+     * For a short name jnr-ffi searches directories, which is slow, and in /usr/lib finds a 32-bit library on
+     * illumos and a linker script on FreeBSD. A versioned name goes straight to the system's loader.
      */
     private static String versioned(String library) {
         if (Abi.OS == Os.ILLUMOS && (library.equals("c") || library.equals("socket"))) {

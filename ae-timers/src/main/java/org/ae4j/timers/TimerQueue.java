@@ -10,7 +10,8 @@ import java.util.stream.IntStream;
  * never reused, so a stale id hits nothing. To attach data to a timer, keep it in an array indexed by {@link #slotOf}.
  *
  * <p>Adding, moving and removing take constant time, or logarithmic for a timer within 65,536 units of the last one to
- * expire. Nothing is allocated except to grow: memory follows the most timers that were live at once, at 41 to 82 bytes each.
+ * expire. Nothing is allocated except to grow: memory follows the most timers that were live at once, at 41 to 82
+ * bytes each.
  *
  * <p>One thread at a time may use a queue.
  */
