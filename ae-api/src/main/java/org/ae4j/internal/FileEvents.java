@@ -134,15 +134,14 @@ final class FileEvents implements AeFiredEvents {
 
     @Override
     public void add(int fd, int mask) {
-        byte[] found = ready;
-        if (fd >= 0 && fd < found.length) {
-            int before = found[fd];
-            int directions = mask & BOTH;
-            if (before == NONE && directions != NONE) {
-                fired[firedCount++] = fd;
-            }
-            found[fd] = (byte) (before | directions);
+        int directions = mask & mask(fd) & BOTH;
+        if (directions == NONE) {
+            return;
         }
+        if (ready[fd] == NONE) {
+            fired[firedCount++] = fd;
+        }
+        ready[fd] = (byte) (ready[fd] | directions);
     }
 
     /** Delivers the last poll, and returns how many descriptors got a call. */
