@@ -77,7 +77,6 @@ final class Flusher {
     private void flush() {
         queued = false;
         flushes++;
-        gathered = 0;
         try {
             for (int i = toFlush.size(); i > 0; i--) {
                 Connection connection = toFlush.removeFirst();
@@ -87,6 +86,8 @@ final class Flusher {
             }
             workspace.emptyOutbox();
             settle();
+            // Only now: handlers that write at every drain could otherwise use up the room for reads in every pass.
+            gathered = 0;
             while (!toRead.isEmpty() && gathered < MOST_GATHERED) {
                 Connection connection = toRead.removeFirst();
                 connection.awaitsTurn = false;

@@ -130,6 +130,31 @@ class WriteOrderTest extends NetFixture {
         assertEquals(2, quiet.probe().consumed);
     }
 
+    @Test
+    void downloadsThatAreToppedUpAtEveryDrainDoNotShutOutInput() throws IOException {
+        Scripted.Step topUp = c -> c.write(ByteBuffer.allocate(32 * KIB));
+        AeServer server = serve(NARROW.withHighWaterMark(KIB), Scripted.on("drain", topUp));
+        Pair quiet = pair(ECHO);
+        List<Pair> downloads = new ArrayList<>();
+        while (downloads.size() < 16) {
+            downloads.add(join(server));
+        }
+        for (Pair pair : downloads) {
+            topUp.run(pair.connection());
+        }
+        ByteBuffer sink = ByteBuffer.allocateDirect(MIB);
+        for (int pass = 0; pass < 20; pass++) {
+            if (pass == 10) {
+                quiet.peer().offer(text("me"));
+            }
+            passes(1);
+            for (Pair pair : downloads) {
+                pair.peer().channel.read(sink.clear());
+            }
+        }
+        assertEquals(2, quiet.probe().consumed);
+    }
+
     private boolean waitsForWritable() {
         return loop.listFileEvents().stream().anyMatch(event -> (event.mask() & Ae.WRITABLE) != 0);
     }
