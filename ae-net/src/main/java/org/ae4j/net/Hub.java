@@ -83,14 +83,18 @@ final class Hub {
         return connections;
     }
 
-    /** The action may close any of them. An error from one handler is thrown once the others have had their call. */
+    /** The action may close any of them. Handlers' errors are thrown, as one, once all have had their call. */
     void forEach(Consumer<Connection> action) {
         Error first = null;
         for (Connection connection : List.copyOf(connections)) {
             try {
                 action.accept(connection);
             } catch (Error e) {
-                first = first == null ? e : first;
+                if (first == null) {
+                    first = e;
+                } else if (e != first) {
+                    first.addSuppressed(e);
+                }
             }
         }
         if (first != null) {

@@ -76,6 +76,20 @@ class HandlerFaultsTest extends NetFixture {
     }
 
     @Test
+    void theErrorsOfSeveralHandlersAllLeaveThePass() throws IOException {
+        AeServer server = serve(NARROW, Scripted.on("shutdown", c -> {
+            throw new StackOverflowError();
+        }));
+        Pair first = join(server);
+        Pair second = join(server);
+        CompletableFuture<Void> done = server.shutdown(LONG);
+        Error thrown = assertThrows(StackOverflowError.class, () -> passes(1));
+        until(done::isDone);
+        assertSame(first.probe().cause, thrown);
+        assertEquals(List.of(second.probe().cause), List.of(thrown.getSuppressed()));
+    }
+
+    @Test
     void aNestedPassServesOthersAndKeepsTheBytesInHand() throws IOException {
         Pair other = pair(ECHO);
         Pair pair = pair((c, in) -> {
