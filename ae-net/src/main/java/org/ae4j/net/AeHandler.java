@@ -37,7 +37,8 @@ public interface AeHandler {
 
     /**
      * The last call, made exactly once. The default logs the cause to the {@link System.Logger} {@code org.ae4j.net}:
-     * a reset or a time-out as {@code DEBUG}, anything else as {@code WARNING}.
+     * a reset or a time-out as {@code DEBUG}, anything else as {@code WARNING}. Of those that one pass closes for the
+     * total limit, only the first is a warning.
      *
      * @param cause null if all that was written has left, or if {@link AeConnection#abort} was called
      */

@@ -6,8 +6,16 @@ import java.io.IOException;
 public final class AeLimitException extends IOException {
     private static final long serialVersionUID = 1;
 
+    /** The same pass has closed another connection for the same limit. */
+    final boolean repeat;
+
     AeLimitException(String message) {
+        this(message, false);
+    }
+
+    AeLimitException(String message, boolean repeat) {
         super(message);
+        this.repeat = repeat;
     }
 
     /** It has no stack trace: thousands may pass a limit at once, and logging theirs would hold up the loop. */

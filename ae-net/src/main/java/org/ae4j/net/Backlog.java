@@ -34,7 +34,7 @@ abstract class Backlog {
     /** Lets go of the buffer, and returns it to the pool unless somebody is still reading it. */
     final void release(boolean reusable) {
         if (bytes != null) {
-            connection.options.budget.shrink(bytes.capacity(), 0);
+            connection.options.budget.shrink(connection, bytes.capacity(), 0);
             if (reusable) {
                 connection.hub.pool.give(bytes);
             }
@@ -59,7 +59,7 @@ abstract class Backlog {
         try {
             larger = connection.hub.pool.take(to);
         } catch (OutOfMemoryError e) {
-            connection.options.budget.shrink(to, from);
+            connection.options.budget.shrink(connection, to, from);
             throw new AeLimitException("the heap has no room for a buffer of " + to + " bytes");
         }
         if (old != null) {

@@ -1,7 +1,6 @@
 package org.ae4j.net;
 
 import java.util.concurrent.atomic.AtomicLong;
-import org.jspecify.annotations.Nullable;
 
 /** The limit on the buffers of a set of connections, which may be on several loops. */
 final class Budget {
@@ -22,51 +21,58 @@ final class Budget {
 
     /** Accounts for a buffer that is about to grow. Closes larger holders to make room, or else throws. */
     void grow(Connection asker, int from, int to) throws AeLimitException {
-        long more = (long) cost(to) - cost(from);
+        long more = cost(to) - cost(from);
         if (more == 0) {
             return;
         }
         used.addAndGet(more);
         while (used.get() > limit) {
-            Connection offender = offender(asker, more);
-            if (offender == null) {
-                return;
+            Holders holders = holders(asker.hub);
+            if (holders.total() + more <= limit / (2L * Hub.count())) {
+                // Other loops are to blame, and will find so when they grow.
+                break;
             }
-            AeLimitException cause = new AeLimitException("connections passed their total limit of " + limit
-                    + " bytes, and this one held the most on its loop: "
-                    + (offender.held() + (offender == asker ? more : 0)));
+            Connection offender = holders.largest(asker, asker.held() + more);
+            AeLimitException cause = new AeLimitException(
+                    "connections passed their total limit of " + limit
+                            + " bytes, and this one held the most on its loop: "
+                            + (offender.held() + (offender == asker ? more : 0)),
+                    holders.closeAnother());
             if (offender == asker) {
                 used.addAndGet(-more);
                 throw cause;
             }
             offender.fail(cause);
         }
+        resized(asker, more);
     }
 
-    void shrink(int from, int to) {
-        if (cost(from) != cost(to)) {
-            used.addAndGet((long) cost(to) - cost(from));
+    void shrink(Connection holder, int from, int to) {
+        long less = cost(from) - cost(to);
+        if (less != 0) {
+            used.addAndGet(-less);
+            resized(holder, -less);
         }
     }
 
-    /** The largest holder on the asker's loop; null if other loops are to blame, and will find so when they grow. */
-    private @Nullable Connection offender(Connection asker, long more) {
-        Connection largest = asker;
-        long most = asker.held() + more;
-        long onThisLoop = more;
-        for (Connection other : asker.hub.connections()) {
-            if (other.options.budget == this) {
-                onThisLoop += other.held();
-                if (other.held() > most) {
-                    largest = other;
-                    most = other.held();
-                }
-            }
-        }
-        return onThisLoop > limit / (2L * Hub.count()) ? largest : null;
-    }
-
-    private static int cost(int capacity) {
+    static long cost(int capacity) {
         return capacity > FREE_CAPACITY ? capacity : 0;
+    }
+
+    private Holders holders(Hub hub) {
+        Holders holders = hub.holders.get(this);
+        if (holders == null) {
+            holders = new Holders(hub, this);
+            hub.holders.put(this, holders);
+            Hub.submit(hub.loop, () -> hub.holders.remove(this));
+        }
+        return holders;
+    }
+
+    private void resized(Connection connection, long by) {
+        Holders holders = connection.hub.holders.get(this);
+        if (holders != null) {
+            holders.resized(connection, by);
+        }
     }
 }

@@ -24,6 +24,8 @@ final class Hub {
     final Flusher flusher;
     /** By their time-out, in nanoseconds. */
     final Map<Long, IdleQueue> idleQueues = new HashMap<>();
+    /** For each budget that this pass has found exceeded. */
+    final Map<Budget, Holders> holders = new HashMap<>();
 
     private final List<Connection> connections = new ArrayList<>();
     /** How to close each listener and each connect that is under way. */

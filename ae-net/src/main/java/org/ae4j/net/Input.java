@@ -44,7 +44,8 @@ final class Input extends Backlog {
     void read() throws IOException {
         ByteBuffer shared = connection.hub.workspace.borrowReadBuffer();
         try {
-            int count = connection.hub.io.read(connection.fd, connection.options.budget.isTight() ? shared.limit(TIGHT_READ_SIZE) : shared);
+            int count = connection.hub.io.read(
+                    connection.fd, connection.options.budget.isTight() ? shared.limit(TIGHT_READ_SIZE) : shared);
             shared.flip();
             if (count < 0) {
                 ended = true;

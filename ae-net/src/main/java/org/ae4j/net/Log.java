@@ -24,6 +24,8 @@ final class Log {
 
     static void closed(Throwable cause) {
         boolean everyday = cause instanceof SocketException || cause instanceof SocketTimeoutException;
-        LOGGER.log(everyday ? Level.DEBUG : Level.WARNING, "a connection was closed", cause);
+        // A warning for each of thousands would hold up the loop.
+        boolean repeat = cause instanceof AeLimitException limit && limit.repeat;
+        LOGGER.log(everyday || repeat ? Level.DEBUG : Level.WARNING, "a connection was closed", cause);
     }
 }

@@ -76,6 +76,45 @@ class LimitsTest extends NetFixture {
     }
 
     @Test
+    void theLargestIsStillFoundWhenOthersHaveGrownOrGoneSinceTheLastClose() throws IOException {
+        AeServer server = serve(NARROW.withMaxTotal(8 * MIB), ECHO);
+        List<AeConnection> all = new ArrayList<>();
+        while (all.size() < 7) {
+            all.add(join(server).connection());
+        }
+        all.get(0).write(ByteBuffer.allocate(4 * MIB));
+        all.get(1).write(ByteBuffer.allocate(4 * MIB));
+        all.get(2).write(ByteBuffer.allocate(MIB));
+        all.get(0).abort();
+        all.get(1).abort();
+        all.get(3).write(ByteBuffer.allocate(4 * MIB));
+        all.get(4).write(ByteBuffer.allocate(2 * MIB));
+        all.get(5).write(ByteBuffer.allocate(MIB));
+        all.get(6).write(ByteBuffer.allocate(MIB));
+        assertEquals(
+                List.of(false, false, true, false, true, true, true),
+                all.stream().map(AeConnection::isOpen).toList());
+    }
+
+    @Test
+    void thoseThatTheTotalClosesTogetherMakeOneWarning() throws IOException {
+        List<AeConnection> opened = new ArrayList<>();
+        AeServer server = AeServer.builder(loop)
+                .options(NARROW.withMaxTotal(KIB))
+                .listen(ANY_PORT, () -> Scripted.on("open", opened::add));
+        for (int round = 1; round <= 2; round++) {
+            for (int i = 0; i < 5; i++) {
+                dial(server.address());
+            }
+            until(() -> server.clients() == 5);
+            opened.forEach(c -> c.write(ByteBuffer.allocate(MIB)));
+            until(() -> server.clients() == 0);
+            assertEquals(1, logged.size());
+            assertInstanceOf(AeLimitException.class, logged.remove(0));
+        }
+    }
+
+    @Test
     void whatIsSentOrDroppedGoesBackToTheTotal() throws IOException {
         AeServer server = serve(NARROW.withMaxTotal(MIB), ECHO);
         for (int round = 0; round < 3; round++) {
