@@ -359,6 +359,7 @@ final class Connection implements AeConnection, AeFileProc {
             return;
         }
         reported = true;
+        Object timing = hub.beginTiming();
         try {
             handler.onClose(this, cause);
         } catch (Exception | Error e) {
@@ -370,6 +371,7 @@ final class Connection implements AeConnection, AeFileProc {
             }
             Log.warn("onClose threw", e);
         } finally {
+            hub.endTiming(timing, this);
             hub.reported();
             if (worker != null) {
                 worker.left();
@@ -391,6 +393,7 @@ final class Connection implements AeConnection, AeFileProc {
 
     /** Whatever a step throws closes this connection. An error then goes on to the loop. */
     private void attempt(Step step) {
+        Object timing = hub.beginTiming();
         try {
             step.run(this);
         } catch (Exception e) {
@@ -398,6 +401,8 @@ final class Connection implements AeConnection, AeFileProc {
         } catch (Error e) {
             fail(e);
             throw e;
+        } finally {
+            hub.endTiming(timing, this);
         }
     }
 }

@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
 /** One loop's connections, and what they share. It closes them when the loop closes. */
 final class Hub {
     private static final Map<AeEventLoop, Hub> HUBS = new ConcurrentHashMap<>();
+    private static final boolean HAS_JFR =
+            ModuleLayer.boot().findModule("jdk.jfr").isPresent();
 
     final AeEventLoop loop;
     final AeIo io;
@@ -27,6 +29,7 @@ final class Hub {
     /** For each budget that this pass has found exceeded. */
     final Map<Budget, Holders> holders = new HashMap<>();
 
+    private final @Nullable SlowHandlers slowHandlers = HAS_JFR ? new SlowHandlers() : null;
     private final List<Connection> connections = new ArrayList<>();
     /** How to close each listener and each connect that is under way. */
     private final Set<Runnable> closers = new LinkedHashSet<>();
@@ -124,6 +127,18 @@ final class Hub {
     void reported() {
         if (--unreported == 0 && whenEmpty != null) {
             whenEmpty.run();
+        }
+    }
+
+    /** Call it before work that may call a handler, and give the result to {@link #endTiming}. */
+    @Nullable
+    Object beginTiming() {
+        return slowHandlers == null ? null : slowHandlers.begin();
+    }
+
+    void endTiming(@Nullable Object timing, Connection connection) {
+        if (timing != null && slowHandlers != null) {
+            slowHandlers.end(timing, connection);
         }
     }
 
