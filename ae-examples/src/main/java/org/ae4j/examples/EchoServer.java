@@ -21,13 +21,16 @@ public final class EchoServer {
     private final int listener;
     private final ByteBuffer shared = ByteBuffer.allocateDirect(64 * 1024);
     private final AeFileProc onReadable = this::onReadable;
+    private long nextWarning;
 
     /** Starts to listen. The caller runs the loop. */
     public EchoServer(AeEventLoop loop, SocketAddress address) throws IOException {
         this.loop = loop;
         this.io = loop.io();
         this.listener = io.listen(address, 4096, Map.of(TCP_NODELAY, true));
-        startAccepting();
+        this.nextWarning = loop.nanoTime();
+        // By a timer, so that its classes are loaded while there are descriptors to load them with.
+        loop.after(Duration.ZERO, this::startAccepting);
     }
 
     /** Where it listens. */
@@ -47,9 +50,12 @@ public final class EchoServer {
             }
         } catch (IOException e) {
             // Out of descriptors, the listener stays readable. Look away for a while, or the loop would spin.
-            System.err.println(e.getMessage());
             loop.deleteFileEvent(listener, READABLE);
             loop.after(Duration.ofMillis(100), this::startAccepting);
+            if (loop.nanoTime() - nextWarning >= 0) {
+                nextWarning = loop.nanoTime() + Duration.ofMinutes(1).toNanos();
+                System.err.println(e.getMessage());
+            }
         }
     }
 

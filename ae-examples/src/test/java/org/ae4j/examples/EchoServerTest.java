@@ -2,12 +2,18 @@ package org.ae4j.examples;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import java.net.InetAddress;
 import java.net.Socket;
 import java.net.SocketAddress;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.ae4j.Ae;
 import org.ae4j.AeEventLoop;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -32,6 +38,26 @@ class EchoServerTest {
                             .get()
                             .size(),
                     "the listener alone");
+        }
+    }
+
+    @Test
+    void outOfDescriptorsItSaysSoOnce(@TempDir Path directory) throws Exception {
+        List<Socket> clients = new ArrayList<>();
+        List<String> java = Program.java(Main.class, "-XX:TieredStopAtLevel=1");
+        try (Program echo = Program.after("ulimit -n 128", directory, java, "echo", "--port", "0")) {
+            int port = Integer.parseInt(echo.awaitOutput(":(\\d+) \\(backend").group(1));
+            while (clients.size() < 128) {
+                clients.add(new Socket(InetAddress.getLoopbackAddress(), port));
+            }
+            echo.awaitOutput("Too many open files");
+            Thread.sleep(350); // Three more tries.
+            assertEquals(2, echo.output().lines().count(), echo.output());
+            Streams.assertCarriesAByte(clients.get(0), clients.get(0));
+        } finally {
+            for (Socket client : clients) {
+                client.close();
+            }
         }
     }
 }
