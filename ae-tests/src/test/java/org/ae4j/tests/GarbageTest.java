@@ -14,7 +14,6 @@ import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.stream.Stream;
 import org.ae4j.Ae;
-import org.ae4j.AeBackendStatus;
 import org.ae4j.AeEventLoop;
 import org.ae4j.AeIo;
 import org.ae4j.AeTimeProc;
@@ -30,14 +29,8 @@ class GarbageTest {
     private final ByteBuffer heap = ByteBuffer.allocate(64);
     private long moved;
 
-    static Stream<String> backends() {
-        return Ae.backends().stream()
-                .filter(backend -> backend.whyUnavailable().isEmpty())
-                .map(AeBackendStatus::name);
-    }
-
     @ParameterizedTest
-    @MethodSource("backends")
+    @MethodSource(Backends.NAMES)
     void ioDispatchTimersAndTasksMakeNone(String backend) throws IOException {
         try (AeEventLoop loop = Ae.builder().backend(backend).build()) {
             AeIo io = loop.io();

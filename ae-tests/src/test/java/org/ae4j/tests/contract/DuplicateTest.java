@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 import org.ae4j.Ae;
 import org.ae4j.AeEventLoop;
 import org.ae4j.posix.NativeLibrary;
-import org.ae4j.spi.AeBackend;
+import org.ae4j.tests.Backends;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -52,7 +52,7 @@ class DuplicateTest {
     }
 
     static Stream<String> backends() {
-        return RealBackends.available().stream().map(AeBackend::name);
+        return Backends.names().stream();
     }
 
     @BeforeEach

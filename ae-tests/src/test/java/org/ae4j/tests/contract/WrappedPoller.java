@@ -11,6 +11,7 @@ import org.ae4j.AeIo;
 import org.ae4j.spi.AeBackend;
 import org.ae4j.spi.AeFiredEvents;
 import org.ae4j.spi.AePoller;
+import org.ae4j.tests.Backends;
 
 /** Passes every call on to a real poller. A subclass overrides one, to break it. */
 class WrappedPoller implements AePoller {
@@ -22,7 +23,7 @@ class WrappedPoller implements AePoller {
 
     /** The best real backend, with each of its pollers wrapped. */
     static AeBackend backend(Function<AePoller, WrappedPoller> wrap) {
-        AeBackend real = RealBackends.available().get(0);
+        AeBackend real = Backends.named(Backends.names().get(0));
         return new AeBackend() {
             @Override
             public String name() {

@@ -26,6 +26,7 @@ import org.ae4j.posix.faults.Leaks;
 import org.ae4j.posix.faults.Strikes;
 import org.ae4j.posix.faults.Strikes.Call;
 import org.ae4j.spi.AeBackend;
+import org.ae4j.tests.Backends;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;

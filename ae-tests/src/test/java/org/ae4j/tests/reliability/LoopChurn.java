@@ -15,6 +15,7 @@ import org.ae4j.Ae;
 import org.ae4j.AeEventLoop;
 import org.ae4j.posix.faults.Leaks;
 import org.ae4j.spi.AeBackend;
+import org.ae4j.tests.Backends;
 
 /** Opens, uses and closes many loops on each backend. Every twentieth serves a client through ae-net. */
 final class LoopChurn {

@@ -22,6 +22,7 @@ import org.ae4j.AeEventLoop;
 import org.ae4j.AeIo;
 import org.ae4j.posix.PosixIo;
 import org.ae4j.posix.faults.Leaks;
+import org.ae4j.tests.Backends;
 import org.ae4j.tests.reliability.RandomCalls.Call;
 
 /** Seeded random calls on each backend, while the collector is kept busy. A call may throw; the JVM must live. */

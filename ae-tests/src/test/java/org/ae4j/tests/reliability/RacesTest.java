@@ -21,6 +21,7 @@ import org.ae4j.Ae;
 import org.ae4j.AeEventLoop;
 import org.ae4j.posix.faults.Strikes.Call;
 import org.ae4j.spi.AeBackend;
+import org.ae4j.tests.Backends;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 

@@ -17,6 +17,7 @@ import org.ae4j.posix.Errno;
 import org.ae4j.posix.NativeBuffer;
 import org.ae4j.posix.NativeLibrary;
 import org.ae4j.posix.faults.Leaks;
+import org.ae4j.tests.Backends;
 
 /** Raises the real descriptor limit one at a time, so that EMFILE meets each opening in turn, the JDK's included. */
 public final class Starvation {

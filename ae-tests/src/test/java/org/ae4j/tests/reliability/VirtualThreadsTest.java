@@ -16,6 +16,7 @@ import java.util.concurrent.FutureTask;
 import org.ae4j.Ae;
 import org.ae4j.AeEventLoop;
 import org.ae4j.AeIo;
+import org.ae4j.tests.Backends;
 import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.condition.JRE;
 import org.junit.jupiter.params.ParameterizedTest;

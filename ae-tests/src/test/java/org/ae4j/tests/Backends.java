@@ -1,4 +1,4 @@
-package org.ae4j.tests.reliability;
+package org.ae4j.tests;
 
 import java.util.List;
 import java.util.ServiceLoader;
@@ -8,12 +8,12 @@ import org.ae4j.posix.faults.Strikes;
 import org.ae4j.spi.AeBackend;
 
 /** The published backends that run here. */
-final class Backends {
-    static final String NAMES = "org.ae4j.tests.reliability.Backends#names";
+public final class Backends {
+    public static final String NAMES = "org.ae4j.tests.Backends#names";
 
     private Backends() {}
 
-    static List<String> names() {
+    public static List<String> names() {
         return Ae.backends().stream()
                 .filter(backend -> backend.whyUnavailable().isEmpty())
                 .map(AeBackendStatus::name)
@@ -21,7 +21,7 @@ final class Backends {
                 .toList();
     }
 
-    static AeBackend named(String name) {
+    public static AeBackend named(String name) {
         return ServiceLoader.load(AeBackend.class).stream()
                 .map(ServiceLoader.Provider::get)
                 .filter(backend -> backend.name().equals(name))
@@ -30,7 +30,7 @@ final class Backends {
     }
 
     /** The backend, with the interceptor around it, its pollers and their I/O. */
-    static AeBackend intercepted(AeBackend backend, Strikes.Interceptor interceptor) {
+    public static AeBackend intercepted(AeBackend backend, Strikes.Interceptor interceptor) {
         return around(AeBackend.class, backend, interceptor);
     }
 
