@@ -13,7 +13,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.stream.Stream;
 import org.ae4j.Ae;
 import org.ae4j.AeEventLoop;
 import org.ae4j.posix.NativeLibrary;
@@ -29,7 +28,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  * which has no way to call {@code dup}.
  */
 @ParameterizedClass
-@MethodSource("backends")
+@MethodSource(Backends.NAMES)
 class DuplicateTest {
     public interface LibC {
         int dup(int fd);
@@ -49,10 +48,6 @@ class DuplicateTest {
 
     DuplicateTest(String backend) {
         loop = Ae.builder().backend(backend).build();
-    }
-
-    static Stream<String> backends() {
-        return Backends.names().stream();
     }
 
     @BeforeEach
