@@ -54,7 +54,7 @@ public final class NativeLibrary<T> {
             Os.require(Os.values());
             loadJffi();
             try {
-                LibraryLoader<T> loader = LibraryLoader.create(type).option(LibraryOption.LoadNow, true);
+                LibraryLoader<? extends T> loader = LibraryLoader.create(SixthArgument.protect(type)).option(LibraryOption.LoadNow, true);
                 symbols.forEach(loader::map);
                 for (String library : libraries) {
                     loader.library(versioned(library));
