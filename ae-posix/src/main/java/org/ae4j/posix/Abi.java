@@ -54,9 +54,9 @@ public final class Abi {
     static final int F_SETFL = 4;
     static final int FD_CLOEXEC = 0x1;
 
-    // Linux's system calls, which differ by CPU
-    static final int SYS_SENDTO = row(Os.isArm() ? 206 : 44, ABSENT, ABSENT, ABSENT, ABSENT);
-    static final int SYS_RECVFROM = row(Os.isArm() ? 207 : 45, ABSENT, ABSENT, ABSENT, ABSENT);
+    // Linux's system calls on aarch64
+    static final int SYS_SENDTO = row(206, ABSENT, ABSENT, ABSENT, ABSENT);
+    static final int SYS_RECVFROM = row(207, ABSENT, ABSENT, ABSENT, ABSENT);
 
     // poll
     static final int POLLIN = 0x1;

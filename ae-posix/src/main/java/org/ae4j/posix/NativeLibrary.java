@@ -54,7 +54,8 @@ public final class NativeLibrary<T> {
             Os.require(Os.values());
             loadJffi();
             try {
-                LibraryLoader<? extends T> loader = LibraryLoader.create(SixthArgument.protect(type)).option(LibraryOption.LoadNow, true);
+                LibraryLoader<? extends T> loader =
+                        LibraryLoader.create(SixthArgument.protect(type)).option(LibraryOption.LoadNow, true);
                 symbols.forEach(loader::map);
                 for (String library : libraries) {
                     loader.library(versioned(library));

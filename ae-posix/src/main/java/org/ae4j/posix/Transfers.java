@@ -30,9 +30,10 @@ final class Transfers {
 
     /**
      * glibc's functions are points where a thread may be cancelled, which costs each two atomic instructions. Linux's
-     * own calls ignore their last argument, the address's length, when the address is null.
+     * own calls ignore their last argument, the address's length, when the address is null. Only on aarch64: x86-64
+     * often runs under qemu-user, which does look at that argument.
      */
-    private static final boolean RAW_CALLS = OS == Os.LINUX;
+    private static final boolean RAW_CALLS = OS == Os.LINUX && Os.isArm();
 
     private static final Scratch STAGING = new Scratch();
 

@@ -32,7 +32,9 @@ import org.junit.jupiter.params.provider.EnumSource;
 @Timeout(value = 120, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 public abstract class FailingSystemCalls<L> {
     private static final NativeLibrary<LibC> LIBC = NativeLibrary.libc(LibC.class);
-    private static final Set<String> STREAM_CALLS = Set.of("read", "write", "syscall");
+    private static final boolean RAW_CALLS = System.getProperty("os.arch").equals("aarch64");
+    private static final Set<String> STREAM_CALLS =
+            RAW_CALLS ? Set.of("read", "write", "syscall") : Set.of("read", "write", "recvfrom", "sendto");
     /** Those that only macOS or some backends need, and the one that words a failure. */
     private static final Set<String> NOT_REACHED = Set.of("pipe", "accept", "isatty", "fcntl", "strerror");
 
@@ -105,6 +107,7 @@ public abstract class FailingSystemCalls<L> {
                 .flatMap(type -> Stream.of(type.getMethods()))
                 .map(Method::getName)
                 .filter(name -> !struck.contains(name) && !NOT_REACHED.contains(name) && !spared.contains(name))
+                .filter(name -> RAW_CALLS || !name.equals("syscall"))
                 .collect(toCollection(TreeSet::new));
     }
 
@@ -122,7 +125,7 @@ public abstract class FailingSystemCalls<L> {
     private Object make(Call call, Failure failure, Strikes strikes) throws Throwable {
         if (failure == Failure.SHORT) {
             int count = call.name().equals("syscall") ? 3 : 2;
-            if (STREAM_CALLS.contains(call.name()) && (long) call.arguments().get(count) > 1 && strikes.hits(call)) {
+            if (movesStreamBytes(call) && (long) call.arguments().get(count) > 1 && strikes.hits(call)) {
                 call.arguments().set(count, 1L);
             }
             return call.proceed();
@@ -140,6 +143,12 @@ public abstract class FailingSystemCalls<L> {
         }
         int result = Linux.fail(failure.errno);
         return call.method().getReturnType() == long.class ? (Object) (long) result : (Object) result;
+    }
+
+    private static boolean movesStreamBytes(Call call) {
+        boolean addressed = Set.of("recvfrom", "sendto").contains(call.name())
+                && (long) call.arguments().get(4) != 0;
+        return STREAM_CALLS.contains(call.name()) && !addressed;
     }
 
     /** A failed close frees the number, an interrupted connect goes on, and a full pipe is readable. */
