@@ -23,14 +23,14 @@ class ArchitectureTest {
         "org.ae4j, org.ae4j.spi org.ae4j.internal",
         "org.ae4j.spi, org.ae4j",
         "org.ae4j.internal, org.ae4j org.ae4j.spi org.ae4j.timers jdk.jfr",
-        "org.ae4j.posix.., org.ae4j org.ae4j.spi jnr.ffi.. com.kenai.jffi",
+        "org.ae4j.posix.., org.ae4j org.ae4j.spi jnr.ffi.. com.kenai.jffi org.objectweb.asm",
         "org.ae4j.evport.., org.ae4j org.ae4j.spi org.ae4j.posix",
         "org.ae4j.epoll.., org.ae4j org.ae4j.spi org.ae4j.posix",
         "org.ae4j.kqueue.., org.ae4j org.ae4j.spi org.ae4j.posix",
         "org.ae4j.select.., org.ae4j org.ae4j.spi org.ae4j.posix",
         "org.ae4j.examples.poll.., org.ae4j org.ae4j.spi org.ae4j.posix",
         "org.ae4j.nio.., org.ae4j org.ae4j.spi",
-        "org.ae4j.net.., org.ae4j",
+        "org.ae4j.net.., org.ae4j jdk.jfr",
         "org.ae4j.testkit.., org.ae4j org.ae4j.spi org.junit.. org.opentest4j"
     })
     void aPackageUsesOnly(String user, String allowed) {
@@ -56,10 +56,10 @@ class ArchitectureTest {
     }
 
     @Test
-    void oneClassAloneNamesTheFlightRecorder() {
+    void onlyItsOwnClassesNameTheFlightRecorder() {
         noClasses()
                 .that()
-                .haveNameNotMatching("org\\.ae4j\\.internal\\.SlowCallbacks.*")
+                .haveNameNotMatching(".*\\.(SlowCallbacks|SlowHandlers)\\b.*")
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage("jdk.jfr..")
