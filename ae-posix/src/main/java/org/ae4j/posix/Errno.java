@@ -8,11 +8,13 @@ import static org.ae4j.posix.Abi.ENOTCONN;
 import static org.ae4j.posix.Abi.ETIMEDOUT;
 
 import com.kenai.jffi.LastError;
+import com.kenai.jffi.MemoryIO;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.ConnectException;
 import java.net.NoRouteToHostException;
 import java.net.SocketException;
+import java.nio.charset.Charset;
 
 /** Turns C's {@code errno} into the JDK's exceptions. The numbers are in {@link Abi}. Any thread may call it. */
 public final class Errno {
@@ -51,7 +53,10 @@ public final class Errno {
 
     static String message(String operation, int errno) {
         try {
-            return operation + ": " + PosixIo.LIBC.get().strerror(errno);
+            // Decoded here, since a binding that returns a String is slow to make.
+            byte[] text = MemoryIO.getInstance()
+                    .getZeroTerminatedByteArray(PosixIo.LIBC.get().strerror(errno));
+            return operation + ": " + new String(text, Charset.defaultCharset());
         } catch (IOException e) {
             return operation + ": errno " + errno;
         }

@@ -43,8 +43,9 @@ import org.jspecify.annotations.Nullable;
 /** {@link AeIo} on the system's own descriptors. A poller opens one for itself; one thread at a time may use it. */
 @SuppressWarnings("exports") // Users need not have JSpecify.
 public final class PosixIo implements AeIo {
-    static final NativeLibrary<LibC> LIBC =
-            OS == Os.ILLUMOS ? NativeLibrary.of(LibC.class, Map.of(), "socket", "c") : NativeLibrary.libc(LibC.class);
+    static final NativeLibrary<? extends LibC> LIBC = OS == Os.ILLUMOS
+            ? NativeLibrary.of(LibC.class, Map.of(), "socket", "c")
+            : OS == Os.MACOS ? NativeLibrary.libc(LibC.Apple.class) : NativeLibrary.libc(LibC.class);
 
     /** An interrupt does not end a native wait, so {@code await} looks for one this often. */
     private static final int AWAIT_SLICE_MILLIS = 20;

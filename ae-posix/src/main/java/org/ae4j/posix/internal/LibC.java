@@ -47,9 +47,14 @@ public interface LibC {
 
     int poll(long fds, long count, int millis);
 
-    // Apple's arm64 passes variadic arguments differently.
-    @Variadic(fixedCount = 2)
     int fcntl(int fd, int command, int argument);
 
-    String strerror(int errno);
+    long strerror(int errno);
+
+    /** Apple's arm64 alone passes variadic integers differently. Elsewhere saying so would only slow start-up. */
+    interface Apple extends LibC {
+        @Override
+        @Variadic(fixedCount = 2)
+        int fcntl(int fd, int command, int argument);
+    }
 }

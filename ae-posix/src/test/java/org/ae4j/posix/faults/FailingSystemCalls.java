@@ -13,6 +13,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.ae4j.posix.Abi;
+import org.ae4j.posix.Errno;
 import org.ae4j.posix.NativeLibrary;
 import org.ae4j.posix.PosixIo;
 import org.ae4j.posix.emulation.Linux;
@@ -89,7 +90,9 @@ public abstract class FailingSystemCalls<L> {
             struck.addAll(Strikes.sweep(burst, strikes -> {
                 Strikes.Interceptor faults = call -> make(call, failure, strikes);
                 PosixIo io = withLibC.newInstance(Strikes.intercept(LibC.class, libc, faults));
-                new Workout(strikes, libc.strerror(failure.errno))
+                new Workout(
+                                strikes,
+                                Errno.exception("", failure.errno).getMessage().substring(": ".length()))
                         .run(
                                 coversSockets(),
                                 () -> markingWakeUps(openPoller(Strikes.intercept(binding, kernel(), faults), io)));
