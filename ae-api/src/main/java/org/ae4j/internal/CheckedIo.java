@@ -33,13 +33,11 @@ final class CheckedIo implements AeIo {
 
     private final AeIo io;
     private final Ownership ownership;
-    private final Lifecycle lifecycle;
     private final FileEvents files;
 
-    CheckedIo(AeIo io, Ownership ownership, Lifecycle lifecycle, FileEvents files) {
+    CheckedIo(AeIo io, Ownership ownership, FileEvents files) {
         this.io = io;
         this.ownership = ownership;
-        this.lifecycle = lifecycle;
         this.files = files;
     }
 
@@ -162,7 +160,7 @@ final class CheckedIo implements AeIo {
     }
 
     private AeIo open() {
-        lifecycle.checkUsable();
+        ownership.checkUsable();
         return io;
     }
 

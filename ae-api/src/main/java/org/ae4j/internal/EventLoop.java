@@ -46,7 +46,7 @@ public final class EventLoop implements AeEventLoop {
         files = pass.files;
         timers = pass.timers;
         lifecycle = new Lifecycle(pass, ownership);
-        io = new CheckedIo(poller.io(), ownership, lifecycle, files);
+        io = new CheckedIo(poller.io(), ownership, files);
     }
 
     public static AeEventLoop open(AeBackend backend, int setSize, @Nullable AeErrorProc errorProc) {
@@ -104,7 +104,7 @@ public final class EventLoop implements AeEventLoop {
 
     @Override
     public void beforeNextSleep(Runnable action) {
-        lifecycle.checkUsable();
+        ownership.checkUsable();
         pass.actions.offer(requireNonNull(action, "action"));
     }
 
@@ -133,7 +133,7 @@ public final class EventLoop implements AeEventLoop {
 
     @Override
     public void createFileEvent(int fd, int mask, AeFileProc proc, @Nullable Object clientData) {
-        lifecycle.checkUsable();
+        ownership.checkUsable();
         if (fd < 0 || fd >= setSize) {
             throw new IllegalArgumentException(
                     "fd " + fd + (fd < 0 ? " is negative" : " is not below the set size, " + setSize));
@@ -188,7 +188,7 @@ public final class EventLoop implements AeEventLoop {
             AeTimeProc proc,
             @Nullable Object clientData,
             @Nullable AeEventFinalizerProc finalizer) {
-        lifecycle.checkUsable();
+        ownership.checkUsable();
         return timers.create(unit.toNanos(delay), requireNonNull(proc, "proc"), clientData, finalizer);
     }
 
@@ -246,7 +246,7 @@ public final class EventLoop implements AeEventLoop {
 
     @Override
     public void onClose(Runnable action) {
-        lifecycle.checkUsable();
+        ownership.checkUsable();
         lifecycle.onClose(requireNonNull(action, "action"));
     }
 

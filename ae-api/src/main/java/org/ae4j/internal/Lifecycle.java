@@ -16,7 +16,6 @@ final class Lifecycle {
     private final Ownership ownership;
     private final RunQueue closeActions;
     private final CountDownLatch released = new CountDownLatch(1);
-    private boolean closed;
 
     Lifecycle(Pass pass, Ownership ownership) {
         this.pass = pass;
@@ -60,14 +59,6 @@ final class Lifecycle {
         return released.await(NANOSECONDS.convert(timeout), NANOSECONDS);
     }
 
-    /** Throws unless this thread may add to the loop. */
-    void checkUsable() {
-        ownership.check();
-        if (closed) {
-            throw closedError();
-        }
-    }
-
     private void runUntilEnded(Failures failures) {
         pass.stop.setInRun(true);
         try {
@@ -101,10 +92,6 @@ final class Lifecycle {
             Ownership.refuseVirtualThread();
         }
         ownership.enter();
-        if (closed) {
-            ownership.leave();
-            throw closedError();
-        }
         if (!ownership.isNested()) {
             pass.meter.busy.start(pass.clock.now());
             pass.callbacks.checkForRecording();
@@ -127,10 +114,10 @@ final class Lifecycle {
             return;
         }
         Failures failures = new Failures();
-        if (!closed) {
+        if (!ownership.isClosed()) {
             failures.attempt(() -> finish(failures)).attempt(pass.waker::closePoller);
         }
-        closed = true;
+        ownership.markClosed();
         ownership.leave();
         released.countDown();
         failures.rethrow();
@@ -143,14 +130,10 @@ final class Lifecycle {
         while (!closeActions.isEmpty()) {
             closeActions.drain(failures);
         }
-        closed = true;
+        ownership.markClosed();
         for (long id : pass.timers.ids()) {
             failures.attempt(() -> pass.timers.delete(id));
         }
         pass.files.clear();
-    }
-
-    private static IllegalStateException closedError() {
-        return new IllegalStateException("the loop is closed");
     }
 }

@@ -3,9 +3,13 @@ package org.ae4j.internal;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
-/** Which thread is running or closing a loop, and how deeply its passes nest. */
+/** Which thread is running or closing a loop, how deeply its passes nest, and whether it has closed. */
 final class Ownership {
     private final AtomicReference<@Nullable Thread> owner = new AtomicReference<>();
+    /** The owner again, for the check before each read and write. Only its own write can show a thread itself. */
+    private @Nullable Thread plainOwner;
+
+    private boolean closed;
     private int depth;
 
     /** Takes a loop that nobody has. */
@@ -13,6 +17,7 @@ final class Ownership {
         if (!owner.compareAndSet(null, Thread.currentThread())) {
             return false;
         }
+        plainOwner = Thread.currentThread();
         depth = 1;
         return true;
     }
@@ -23,16 +28,21 @@ final class Ownership {
         } else if (!tryAcquire()) {
             throw ownedBy(owner.get());
         }
+        if (closed) {
+            leave();
+            throw closedError();
+        }
     }
 
     void leave() {
         if (--depth == 0) {
+            plainOwner = null;
             owner.set(null);
         }
     }
 
     boolean isMine() {
-        return owner.get() == Thread.currentThread();
+        return plainOwner == Thread.currentThread();
     }
 
     boolean isNested() {
@@ -41,10 +51,26 @@ final class Ownership {
 
     /** Throws if another thread has the loop. */
     void check() {
-        Thread current = owner.get();
-        if (current != null && current != Thread.currentThread()) {
-            throw ownedBy(current);
+        Thread other = isMine() ? null : owner.get();
+        if (other != null) {
+            throw ownedBy(other);
         }
+    }
+
+    /** Throws unless this thread may add to the loop. */
+    void checkUsable() {
+        check();
+        if (closed) {
+            throw closedError();
+        }
+    }
+
+    boolean isClosed() {
+        return closed;
+    }
+
+    void markClosed() {
+        closed = true;
     }
 
     /** A virtual thread in a native wait would hold its carrier, and with it other virtual threads. */
@@ -55,6 +81,10 @@ final class Ownership {
             throw new IllegalStateException("an event loop cannot wait on a virtual thread: run it on a platform"
                     + " thread, as in new Thread(loop::run).start(), and reach it with execute");
         }
+    }
+
+    private static IllegalStateException closedError() {
+        return new IllegalStateException("the loop is closed");
     }
 
     private static IllegalStateException ownedBy(@Nullable Thread thread) {
