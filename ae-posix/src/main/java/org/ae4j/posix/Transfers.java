@@ -38,12 +38,13 @@ final class Transfers {
     private static final Scratch STAGING = new Scratch();
 
     private final LibC c;
-    private final BufferAddresses addresses = new BufferAddresses();
     /**
      * recv and send skip the kernel's file layer, so they go first; these descriptors have refused them. A stale bit is
      * harmless, since read and write work on a socket too.
      */
     private final BitSet notSockets = new BitSet();
+
+    private @Nullable KnownBuffer knownBuffers;
 
     Transfers(LibC c) {
         this.c = c;
@@ -146,7 +147,14 @@ final class Transfers {
             // A view of a memory segment that has been closed throws here, rather than let C use freed memory.
             buffer.get(position);
         }
-        return addresses.of(buffer) + position;
+        KnownBuffer known = KnownBuffer.find(knownBuffers, buffer);
+        return (known == null ? lookUp(buffer) : known.address) + position;
+    }
+
+    private long lookUp(ByteBuffer buffer) {
+        long address = NativeBuffer.addressOf(buffer);
+        knownBuffers = KnownBuffer.add(knownBuffers, buffer, address);
+        return address;
     }
 
     private static int advance(ByteBuffer buffer, int position, int count) {
