@@ -1,6 +1,5 @@
 package org.ae4j.internal;
 
-import static java.util.Objects.requireNonNull;
 import static org.ae4j.Ae.BARRIER;
 import static org.ae4j.Ae.NONE;
 import static org.ae4j.Ae.READABLE;
@@ -181,7 +180,12 @@ final class FileEvents implements AeFiredEvents {
     }
 
     private AeFileProc proc(int fd, int direction) {
-        return requireNonNull(direction == READABLE ? readProcs[fd] : writeProcs[fd]);
+        AeFileProc proc = direction == READABLE ? readProcs[fd] : writeProcs[fd];
+        if (proc == null) {
+            // Not requireNonNull: casting its result to an interface reads the proc's class on every event.
+            throw new AssertionError("fd " + fd + " is registered with no proc");
+        }
+        return proc;
     }
 
     private void call(AeFileProc proc, int fd, int mask) {
@@ -199,8 +203,10 @@ final class FileEvents implements AeFiredEvents {
     /** Still registered, the proc would throw on every pass. A replacement that it installed is left alone. */
     private void failed(int fd, int mask, AeFileProc proc, @Nullable Object data, Throwable thrown) {
         int its = (readProcs[fd] == proc ? READABLE : NONE) | (writeProcs[fd] == proc ? WRITABLE : NONE);
+        // Only registering anew and a nested poll clear the directions in hand, and the poll clears the cursor too.
+        boolean registeredAnew = ready[fd] == NONE && cursor > 0;
         new Failures()
-                .attempt(() -> delete(fd, mask & its))
+                .attempt(() -> delete(fd, registeredAnew ? NONE : mask & its))
                 .attempt(() -> callbacks.report(Kind.FILE, fd, data, thrown))
                 .rethrow();
     }

@@ -15,6 +15,7 @@ import java.util.Arrays;
 import java.util.List;
 import org.ae4j.AeCallbackException;
 import org.ae4j.AeCallbackException.Kind;
+import org.ae4j.AeFileProc;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
@@ -50,6 +51,34 @@ abstract class ErrorRules extends Rules {
         assertEquals(READABLE, loop.getFileEvents(writable), "a direction that was not called must stay");
         assertEquals(NONE, loop.getFileEvents(both), "both directions that were called must be deleted");
         expectSleep("once the failed directions are deleted");
+    }
+
+    @Test
+    void p14_aFileProcThatThrowsKeepsWhatItRegisteredOnTheReusedNumber() throws IOException {
+        useErrorProc();
+        int fd = fds.readyPair().near();
+        AeFileProc[] itself = new AeFileProc[1];
+        itself[0] = calls.file("reconnect", () -> {
+            fds.close(fd);
+            loop.createFileEvent(fds.pairNumbered(fd).near(), READABLE, itself[0]);
+            throw failure;
+        });
+        loop.createFileEvent(fd, READABLE, itself[0]);
+        expectPass("the failure must be reported", "reconnect", "FILE");
+        assertEquals(READABLE, loop.getFileEvents(fd), "the new socket's registration was not the one called");
+    }
+
+    @Test
+    void p14_aFileProcThatThrowsAfterANestedPassLosesItsDirection() throws IOException {
+        useErrorProc();
+        int fd = fds.readyPair().near();
+        loop.createFileEvent(fd, READABLE, calls.file("read", () -> {
+            fds.expect(fd, "x");
+            pass();
+            throw failure;
+        }));
+        expectPass("the failure must be reported", "read", "FILE");
+        assertEquals(NONE, loop.getFileEvents(fd), "the direction that was called must be deleted");
     }
 
     @Test
