@@ -53,7 +53,10 @@ public interface AeIo {
     int connect(SocketAddress remote, @Nullable SocketAddress local, Map<SocketOption<?>, ?> options)
             throws IOException;
 
-    /** True once connected, false until then. If the connect failed it throws why, and the caller closes. */
+    /**
+     * True once connected, false until then. If the connect failed it throws why, and the caller closes. Stop asking
+     * once it is true: a later call may throw a reset that {@link #read} would have thrown.
+     */
     boolean finishConnect(int fd) throws IOException;
 
     /** Reads once and moves the position. Returns the count, 0 if it would block, or -1 at the end of the stream. */
@@ -115,7 +118,7 @@ public interface AeIo {
     /** The address that the socket is bound to. */
     SocketAddress localAddress(int fd) throws IOException;
 
-    /** The address of the connected peer. */
+    /** The address of the connected peer. After a reset it may throw, so keep it if you need it then. */
     SocketAddress remoteAddress(int fd) throws IOException;
 
     /**

@@ -45,7 +45,7 @@ public interface AeConnection {
     /** This end's address. Throws once the connection has closed. */
     SocketAddress localAddress() throws IOException;
 
-    /** The peer's address. Throws once the connection has closed. */
+    /** The peer's address. Throws once the connection has closed, and may throw once the peer has reset it. */
     SocketAddress remoteAddress() throws IOException;
 
     /** The loop that runs this connection. Any thread may ask. */
