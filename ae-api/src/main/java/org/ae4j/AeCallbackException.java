@@ -9,7 +9,7 @@ public final class AeCallbackException extends RuntimeException {
 
     /** The kinds of callback that a loop runs. Any thread may use them. */
     public enum Kind {
-        /** An {@link AeFileProc}. One that throws loses the directions it was called for. */
+        /** An {@link AeFileProc}. One that throws loses the directions it was called for, if the fd is still open. */
         FILE,
         /** An {@link AeTimeProc}. One that throws ends its timer. */
         TIMER,

@@ -154,7 +154,7 @@ final class CheckedIo implements AeIo {
     public void close(int fd) {
         ownership.check();
         if (fd >= 0) {
-            files.delete(fd, BOTH);
+            files.closing(fd);
             io.close(fd);
         }
     }

@@ -33,6 +33,8 @@ final class FileEvents implements AeFiredEvents {
     private @Nullable Object[] clientData = new Object[64];
     /** The directions that the last poll found. Registering anew clears them, so a reused number inherits nothing. */
     private byte[] ready = new byte[64];
+    /** Counts each number's closes, wrapping round, to tell a new descriptor from the one a proc was called for. */
+    private byte[] closes = new byte[64];
 
     /** The descriptors of the last poll. The cursor is a field, so that a nested pass takes over from the outer one. */
     private int[] fired = new int[64];
@@ -87,6 +89,14 @@ final class FileEvents implements AeFiredEvents {
             meter.fds.add(-1);
         }
         masks[fd] = (byte) left;
+    }
+
+    /** Deletes the events of a descriptor that is about to close. */
+    void closing(int fd) {
+        delete(fd, BOTH);
+        if (fd < masks.length) {
+            closes[fd]++;
+        }
     }
 
     int mask(int fd) {
@@ -190,11 +200,12 @@ final class FileEvents implements AeFiredEvents {
 
     private void call(AeFileProc proc, int fd, int mask) {
         Object data = clientData[fd];
+        int closesBefore = closes[fd];
         Object timing = callbacks.begin();
         try {
             proc.onFileEvent(loop, fd, data, mask);
         } catch (Throwable e) {
-            failed(fd, mask, proc, data, e);
+            failed(fd, closes[fd] == closesBefore ? mask : NONE, proc, data, e);
         } finally {
             callbacks.end(timing, Kind.FILE, fd, proc);
         }
@@ -203,10 +214,8 @@ final class FileEvents implements AeFiredEvents {
     /** Still registered, the proc would throw on every pass. A replacement that it installed is left alone. */
     private void failed(int fd, int mask, AeFileProc proc, @Nullable Object data, Throwable thrown) {
         int its = (readProcs[fd] == proc ? READABLE : NONE) | (writeProcs[fd] == proc ? WRITABLE : NONE);
-        // Only registering anew and a nested poll clear the directions in hand, and the poll clears the cursor too.
-        boolean registeredAnew = ready[fd] == NONE && cursor > 0;
         new Failures()
-                .attempt(() -> delete(fd, registeredAnew ? NONE : mask & its))
+                .attempt(() -> delete(fd, mask & its))
                 .attempt(() -> callbacks.report(Kind.FILE, fd, data, thrown))
                 .rethrow();
     }
@@ -227,6 +236,7 @@ final class FileEvents implements AeFiredEvents {
         writeProcs = Arrays.copyOf(writeProcs, length);
         clientData = Arrays.copyOf(clientData, length);
         ready = Arrays.copyOf(ready, length);
+        closes = Arrays.copyOf(closes, length);
         fired = Arrays.copyOf(fired, length);
         // Last, as its length vouches for the others.
         masks = Arrays.copyOf(masks, length);

@@ -61,6 +61,7 @@ abstract class ErrorRules extends Rules {
         itself[0] = calls.file("reconnect", () -> {
             fds.close(fd);
             loop.createFileEvent(fds.pairNumbered(fd).near(), READABLE, itself[0]);
+            pass();
             throw failure;
         });
         loop.createFileEvent(fd, READABLE, itself[0]);
@@ -69,16 +70,18 @@ abstract class ErrorRules extends Rules {
     }
 
     @Test
-    void p14_aFileProcThatThrowsAfterANestedPassLosesItsDirection() throws IOException {
+    void p14_aFileProcThatThrowsLosesItsDirectionEvenIfItRegisteredAgain() throws IOException {
         useErrorProc();
         int fd = fds.readyPair().near();
-        loop.createFileEvent(fd, READABLE, calls.file("read", () -> {
-            fds.expect(fd, "x");
-            pass();
+        AeFileProc[] itself = new AeFileProc[1];
+        itself[0] = calls.file("resume", () -> {
+            loop.deleteFileEvent(fd, READABLE);
+            loop.createFileEvent(fd, READABLE, itself[0]);
             throw failure;
-        }));
-        expectPass("the failure must be reported", "read", "FILE");
-        assertEquals(NONE, loop.getFileEvents(fd), "the direction that was called must be deleted");
+        });
+        loop.createFileEvent(fd, READABLE, itself[0]);
+        expectPass("the failure must be reported", "resume", "FILE");
+        expectSleep("once a proc has thrown on a socket that is still ready");
     }
 
     @Test
