@@ -22,7 +22,7 @@ import picocli.CommandLine.Parameters;
         name = "bench",
         sortOptions = false,
         description = "Runs ae4j and its peers in alternation, on Linux, and prints Markdown tables.",
-        footer = "It needs cc, taskset, redis-server and redis-benchmark, two cores, and 10,000 open files. "
+        footer = "It needs cc, taskset, chrt, redis-server and redis-benchmark, two cores, and 10,000 open files. "
                 + "The exit status is 1 if one of ours cannot run, whatever the ratios.")
 public final class Bench implements Callable<Integer> {
     @Parameters(paramLabel = "NAME", description = "Rows, or the groups 'headline' (the default) and 'wide'.")

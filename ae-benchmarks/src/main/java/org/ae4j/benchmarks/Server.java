@@ -17,6 +17,13 @@ final class Server implements AutoCloseable {
     private static final List<String> HEAP =
             List.of("-XX:+UseSerialGC", "-Xms128m", "-Xmx1g", "-XX:MarkSweepAlwaysCompactCount=1");
 
+    /**
+     * Runs only while the server sleeps. A virtual core that halts can be slow to wake, which slows the load, which lets
+     * the server sleep again: a trial that falls into that costs four times the CPU.
+     */
+    private static final List<String> KEEP_AWAKE =
+            List.of("chrt", "--idle", "0", "sh", "-c", "while kill -0 $PPID; do :; done");
+
     private static final int MOST_WARM_UP_STEPS = 16;
     /** In clock ticks of 10 ms. */
     private static final int QUIET_COMPILER = 1;
@@ -45,6 +52,7 @@ final class Server implements AutoCloseable {
     private final Lab lab;
     private final boolean java;
     private final Child child;
+    private final Child keepAwake;
 
     Server(Lab lab, Spec spec, String addressKind) throws IOException, InterruptedException {
         this.lab = lab;
@@ -53,6 +61,7 @@ final class Server implements AutoCloseable {
         child = lab.startOn(lab.serverCore, command(spec));
         child.await("Ready");
         allocated(); // The first query loads classes, which no measurement should see.
+        keepAwake = lab.startOn(lab.serverCore, KEEP_AWAKE);
     }
 
     private List<String> command(Spec spec) throws IOException, InterruptedException {
@@ -133,6 +142,7 @@ final class Server implements AutoCloseable {
 
     @Override
     public void close() {
+        keepAwake.close();
         child.close();
     }
 }
