@@ -1,23 +1,23 @@
 package org.ae4j.internal;
 
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
 /** Which thread is running or closing a loop, how deeply its passes nest, and whether it has closed. */
 final class Ownership {
-    private final AtomicReference<@Nullable Thread> owner = new AtomicReference<>();
-    /** The owner again, for the check before each read and write. Only its own write can show a thread itself. */
-    private @Nullable Thread plainOwner;
+    /** Not an AtomicReference, which would put two more loads before every read and write. */
+    private static final AtomicReferenceFieldUpdater<Ownership, @Nullable Thread> OWNER =
+            AtomicReferenceFieldUpdater.newUpdater(Ownership.class, Thread.class, "owner");
 
+    private volatile @Nullable Thread owner;
     private boolean closed;
     private int depth;
 
     /** Takes a loop that nobody has. */
     boolean tryAcquire() {
-        if (!owner.compareAndSet(null, Thread.currentThread())) {
+        if (!OWNER.compareAndSet(this, null, Thread.currentThread())) {
             return false;
         }
-        plainOwner = Thread.currentThread();
         depth = 1;
         return true;
     }
@@ -26,7 +26,7 @@ final class Ownership {
         if (isMine()) {
             depth++;
         } else if (!tryAcquire()) {
-            throw ownedBy(owner.get());
+            throw ownedBy(owner);
         }
         if (closed) {
             leave();
@@ -36,13 +36,12 @@ final class Ownership {
 
     void leave() {
         if (--depth == 0) {
-            plainOwner = null;
-            owner.set(null);
+            owner = null;
         }
     }
 
     boolean isMine() {
-        return plainOwner == Thread.currentThread();
+        return owner == Thread.currentThread();
     }
 
     boolean isNested() {
@@ -51,9 +50,9 @@ final class Ownership {
 
     /** Throws if another thread has the loop. */
     void check() {
-        Thread other = isMine() ? null : owner.get();
-        if (other != null) {
-            throw ownedBy(other);
+        Thread current = owner;
+        if (current != null && current != Thread.currentThread()) {
+            throw ownedBy(current);
         }
     }
 

@@ -17,10 +17,7 @@ final class Server implements AutoCloseable {
     private static final List<String> HEAP =
             List.of("-XX:+UseSerialGC", "-Xms128m", "-Xmx1g", "-XX:MarkSweepAlwaysCompactCount=1");
 
-    /**
-     * Runs only while the server sleeps. A virtual core that halts can be slow to wake, which slows the load, which lets
-     * the server sleep again: a trial that falls into that costs four times the CPU.
-     */
+    /** Runs only while the server sleeps. On a busy host, halting a virtual core can triple a server's CPU time. */
     private static final List<String> KEEP_AWAKE =
             List.of("chrt", "--idle", "0", "sh", "-c", "while kill -0 $PPID; do :; done");
 
