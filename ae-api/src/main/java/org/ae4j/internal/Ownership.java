@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 /** Which thread is running or closing a loop, how deeply its passes nest, and whether it has closed. */
 final class Ownership {
     /** Not an AtomicReference, which would put two more loads before every read and write. */
-    private static final AtomicReferenceFieldUpdater<Ownership, @Nullable Thread> OWNER =
+    private static final AtomicReferenceFieldUpdater<Ownership, Thread> OWNER =
             AtomicReferenceFieldUpdater.newUpdater(Ownership.class, Thread.class, "owner");
 
     private volatile @Nullable Thread owner;
