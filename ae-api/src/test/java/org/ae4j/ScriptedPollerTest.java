@@ -16,6 +16,7 @@ import static org.mockito.ArgumentMatchers.eq;
 import static org.mockito.Mockito.doAnswer;
 import static org.mockito.Mockito.doThrow;
 import static org.mockito.Mockito.inOrder;
+import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.never;
 import static org.mockito.Mockito.times;
 import static org.mockito.Mockito.verify;
@@ -26,6 +27,7 @@ import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.ae4j.spi.AeFiredEvents;
 import org.junit.jupiter.api.Test;
 import org.mockito.InOrder;
@@ -64,6 +66,38 @@ class ScriptedPollerTest extends ScriptedLoop {
         assertSame(refused, error.getCause());
         assertEquals(READABLE, loop.getFileEvents(7));
         assertEquals("old", loop.getFileClientData(7));
+    }
+
+    @Test
+    void aProcThatThrowsKeepsANumberHoweverOftenItReusedIt() throws IOException {
+        when(poller.io()).thenReturn(mock(AeIo.class));
+        onPoll(fired -> fired.add(7, READABLE));
+        AeFileProc[] itself = new AeFileProc[1];
+        itself[0] = (l, fd, data, mask) -> {
+            for (int i = 0; i < 256; i++) {
+                l.io().close(fd);
+                l.createFileEvent(fd, READABLE, itself[0]);
+            }
+            throw new IllegalStateException();
+        };
+        try (AeEventLoop withIo = Ae.builder().backend(backend).build()) {
+            withIo.createFileEvent(7, READABLE, itself[0]);
+
+            AeCallbackException error = assertThrows(AeCallbackException.class, () -> withIo.processEvents(NOW));
+
+            assertEquals(IllegalStateException.class, error.getCause().getClass());
+            assertEquals(READABLE, withIo.getFileEvents(7));
+        }
+    }
+
+    @Test
+    void onePollMayReportEveryDescriptor() throws IOException {
+        IntStream.range(0, 1_000).forEach(fd -> loop.createFileEvent(fd, READABLE, record));
+        onPoll(fired -> IntStream.range(0, 1_000).forEach(fd -> fired.add(fd, READABLE)));
+
+        assertEquals(1_000, loop.processEvents(NOW));
+
+        assertEquals(IntStream.range(0, 1_000).mapToObj(fd -> fd + ":1").toList(), calls);
     }
 
     @Test

@@ -33,8 +33,8 @@ final class FileEvents implements AeFiredEvents {
     private @Nullable Object[] clientData = new Object[64];
     /** The directions that the last poll found. Registering anew clears them, so a reused number inherits nothing. */
     private byte[] ready = new byte[64];
-    /** Counts each number's closes, wrapping round, to tell a new descriptor from the one a proc was called for. */
-    private byte[] closes = new byte[64];
+    /** Counts each number's closes, to tell a new descriptor from the one a proc was called for. */
+    private int[] closes = new int[64];
 
     /** The descriptors of the last poll. The cursor is a field, so that a nested pass takes over from the outer one. */
     private int[] fired = new int[64];
@@ -148,6 +148,9 @@ final class FileEvents implements AeFiredEvents {
             return;
         }
         if (ready[fd] == NONE) {
+            if (firedCount == fired.length) {
+                fired = Arrays.copyOf(fired, 2 * firedCount);
+            }
             fired[firedCount++] = fd;
         }
         ready[fd] = (byte) (ready[fd] | directions);
@@ -237,7 +240,6 @@ final class FileEvents implements AeFiredEvents {
         clientData = Arrays.copyOf(clientData, length);
         ready = Arrays.copyOf(ready, length);
         closes = Arrays.copyOf(closes, length);
-        fired = Arrays.copyOf(fired, length);
         // Last, as its length vouches for the others.
         masks = Arrays.copyOf(masks, length);
     }
