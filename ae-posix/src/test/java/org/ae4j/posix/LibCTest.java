@@ -1,9 +1,10 @@
 package org.ae4j.posix;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
+import java.util.Locale;
 import org.ae4j.posix.internal.LibC;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -25,7 +26,7 @@ class LibCTest {
 
     @Test
     void anErrorIsWordedByTheSystem() {
-        String message = Errno.exception("write", Abi.EPIPE).getMessage();
-        assertTrue(message.startsWith("write: ") && message.length() > 10 && !message.contains("errno"), message);
+        assumeTrue(Locale.getDefault().getLanguage().equals("en"), "the system words errors in the user's language");
+        assertEquals("write: Broken pipe", Errno.exception("write", Abi.EPIPE).getMessage());
     }
 }
