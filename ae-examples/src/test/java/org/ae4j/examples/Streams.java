@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
@@ -19,6 +20,8 @@ import org.ae4j.AeBackendStatus;
 /** Blocking JDK sockets, for tests of servers that carry plain bytes. */
 final class Streams {
     static final InetSocketAddress ANY_PORT = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
+
+    private static final int PIECE = 64 << 10;
 
     private Streams() {}
 
@@ -39,12 +42,12 @@ final class Streams {
 
     /** Sends more than the kernel holds, reads nothing until the sender is stuck, and expects it all and the end. */
     static void assertCarriesToASlowReader(Socket from, Socket to) throws Exception {
-        byte[] bytes = new byte[32 << 20];
-        new SplittableRandom(1).nextBytes(bytes);
         AtomicInteger sent = new AtomicInteger();
+        // Linux may grow one socket's buffer to 32 MiB, so until the sender is stuck there is far more to send.
+        AtomicInteger pieces = new AtomicInteger(4_096);
         FutureTask<Void> sender = new FutureTask<>(() -> {
-            for (int piece = 64 << 10; sent.get() < bytes.length; sent.addAndGet(piece)) {
-                from.getOutputStream().write(bytes, sent.get(), piece);
+            for (; sent.get() < pieces.get(); sent.incrementAndGet()) {
+                from.getOutputStream().write(piece(sent.get()));
             }
             from.shutdownOutput();
             return null;
@@ -54,12 +57,24 @@ final class Streams {
             before = sent.get();
         }
         assertFalse(sender.isDone(), "nothing made the sender wait");
-        assertArrayEquals(bytes, to.getInputStream().readAllBytes());
+        pieces.set(512);
+        InputStream in = to.getInputStream();
+        int received = 0;
+        for (byte[] bytes = in.readNBytes(PIECE); bytes.length > 0; bytes = in.readNBytes(PIECE)) {
+            assertArrayEquals(piece(received++), bytes);
+        }
         sender.get();
+        assertEquals(sent.get(), received);
     }
 
     static void assertCarriesAByte(Socket from, Socket to) throws IOException {
         from.getOutputStream().write('x');
         assertEquals('x', to.getInputStream().read());
+    }
+
+    private static byte[] piece(int index) {
+        byte[] bytes = new byte[PIECE];
+        new SplittableRandom(index).nextBytes(bytes);
+        return bytes;
     }
 }
