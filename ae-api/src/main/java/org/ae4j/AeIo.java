@@ -130,7 +130,10 @@ public interface AeIo {
      */
     int await(int fd, int mask, long millis) throws IOException;
 
-    /** Deletes the descriptor's events in this loop, and closes it. It works after the loop has closed, too. */
+    /**
+     * Deletes the descriptor's events in this loop, and closes it. It works after the loop has closed, too, and does
+     * nothing with a negative number.
+     */
     void close(int fd);
 
     private static UnsupportedOperationException noDatagrams() {

@@ -43,12 +43,14 @@ public final class EchoServer {
     }
 
     private void onAcceptable(AeEventLoop loop, int fd, @Nullable Object unused, int mask) {
+        int client = AeIo.NO_CONNECTION;
         try {
-            int client = io.accept(listener);
+            client = io.accept(listener);
             if (client != AeIo.NO_CONNECTION) {
                 loop.createFileEvent(client, READABLE, onReadable);
             }
-        } catch (IOException e) {
+        } catch (IOException | RuntimeException e) {
+            io.close(client); // If it was accepted, and cannot be watched.
             // Out of descriptors, the listener stays readable. Look away for a while, or the loop would spin.
             loop.deleteFileEvent(listener, READABLE);
             loop.after(Duration.ofMillis(100), this::startAccepting);

@@ -42,6 +42,22 @@ class EchoServerTest {
     }
 
     @Test
+    void aClientThatCannotBeWatchedIsClosedAndTheNextIsServed() throws Exception {
+        // On nio the listener is handle 3, and a client the next.
+        try (AeEventLoop loop = Ae.builder().backend("nio").setSize(4).build()) {
+            SocketAddress address = new EchoServer(loop, Streams.ANY_PORT).address();
+            new Thread(loop::run).start();
+            try (Socket refused = Streams.connect(address)) {
+                assertEquals(-1, refused.getInputStream().read());
+            }
+            CompletableFuture.runAsync(() -> loop.resizeSetSize(64), loop).get();
+            try (Socket next = Streams.connect(address)) {
+                Streams.assertCarriesAByte(next, next);
+            }
+        }
+    }
+
+    @Test
     void outOfDescriptorsItSaysSoOnce(@TempDir Path directory) throws Exception {
         List<Socket> clients = new ArrayList<>();
         List<String> java = Program.java(Main.class, "-XX:TieredStopAtLevel=1");
