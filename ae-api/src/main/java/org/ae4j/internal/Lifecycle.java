@@ -25,14 +25,14 @@ final class Lifecycle {
 
     int processEvents(int flags) {
         boolean hasWork = (flags & ALL_EVENTS) != 0;
-        enter(hasWork && (flags & DONT_WAIT) == 0);
+        int outer = enter(hasWork && (flags & DONT_WAIT) == 0);
         int handled = 0;
         try {
             handled = hasWork ? pass.run(flags, ownership.isNested()) : 0;
         } catch (Throwable e) {
-            new Failures().add(e).attempt(this::leave).rethrow();
+            new Failures().add(e).attempt(() -> leave(outer)).rethrow();
         }
-        leave();
+        leave(outer);
         return handled;
     }
 
@@ -40,9 +40,11 @@ final class Lifecycle {
         if (ownership.isMine()) {
             throw new IllegalStateException("run was called from a callback: use processEvents for a nested pass");
         }
-        enter(true);
+        int outer = enter(true);
         Failures failures = new Failures();
-        failures.attempt(() -> runUntilEnded(failures)).attempt(this::leave).rethrow();
+        failures.attempt(() -> runUntilEnded(failures))
+                .attempt(() -> leave(outer))
+                .rethrow();
     }
 
     void onClose(Runnable action) {
@@ -87,22 +89,23 @@ final class Lifecycle {
         }
     }
 
-    private void enter(boolean mayWait) {
+    private int enter(boolean mayWait) {
         if (mayWait) {
             Ownership.refuseVirtualThread();
         }
-        ownership.enter();
-        if (!ownership.isNested()) {
+        int outer = ownership.enter();
+        if (outer == 0) {
             pass.meter.busy.start(pass.clock.now());
             pass.callbacks.checkForRecording();
         }
+        return outer;
     }
 
-    private void leave() {
-        if (!ownership.isNested()) {
+    private void leave(int outer) {
+        if (outer == 0) {
             pass.meter.busy.stop(pass.clock.now());
         }
-        ownership.leave();
+        ownership.leave(outer);
         // Read after letting go: a close that failed to take the loop has made its request by now.
         if (pass.stop.isCloseRequested()) {
             closeIfIdle();
@@ -118,7 +121,7 @@ final class Lifecycle {
             failures.attempt(() -> finish(failures)).attempt(pass.waker::closePoller);
         }
         ownership.markClosed();
-        ownership.leave();
+        ownership.leave(0);
         released.countDown();
         failures.rethrow();
     }

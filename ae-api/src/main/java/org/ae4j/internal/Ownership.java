@@ -22,20 +22,25 @@ final class Ownership {
         return true;
     }
 
-    void enter() {
+    /** Returns the depth before, for {@link #leave}. */
+    int enter() {
+        int outer = 0;
         if (isMine()) {
-            depth++;
+            outer = depth++;
         } else if (!tryAcquire()) {
             throw ownedBy(owner);
         }
         if (closed) {
-            leave();
+            leave(outer);
             throw closedError();
         }
+        return outer;
     }
 
-    void leave() {
-        if (--depth == 0) {
+    /** Sets the depth rather than count down, since an inner pass that overflowed the stack may not have left. */
+    void leave(int outer) {
+        depth = outer;
+        if (outer == 0) {
             owner = null;
         }
     }
