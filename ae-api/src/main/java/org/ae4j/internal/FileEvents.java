@@ -54,7 +54,12 @@ final class FileEvents implements AeFiredEvents {
         // The poller goes first: it refuses a number that is not open, before the table grows to hold it.
         watch(fd, before, before | mask);
         if (fd >= masks.length) {
-            grow(fd + 1 + fd / 2);
+            try {
+                grow(fd + 1 + fd / 2);
+            } catch (OutOfMemoryError e) {
+                watch(fd, mask, NONE);
+                throw e;
+            }
         }
         masks[fd] = (byte) (before | mask);
         if ((mask & READABLE) != 0) {
