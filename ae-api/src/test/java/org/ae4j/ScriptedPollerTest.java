@@ -91,6 +91,46 @@ class ScriptedPollerTest extends ScriptedLoop {
     }
 
     @Test
+    void aProcThatThrowsAfterANestedPassLosesItsDirection() throws IOException {
+        onPoll(fired -> fired.add(7, READABLE));
+        loop.createFileEvent(7, READABLE, (l, fd, data, mask) -> {
+            if (calls.isEmpty()) {
+                calls.add("outer");
+                l.processEvents(NOW);
+                throw new IllegalStateException();
+            }
+        });
+
+        assertThrows(AeCallbackException.class, () -> loop.processEvents(NOW));
+
+        assertEquals(NONE, loop.getFileEvents(7));
+    }
+
+    @Test
+    void aProcThatThrowsLeavesItsReplacementRegistered() throws IOException {
+        onPoll(fired -> fired.add(7, READABLE));
+        loop.createFileEvent(7, READABLE, (l, fd, data, mask) -> {
+            l.createFileEvent(fd, READABLE, record);
+            throw new IllegalStateException();
+        });
+
+        assertThrows(AeCallbackException.class, () -> loop.processEvents(NOW));
+        loop.processEvents(NOW);
+
+        assertEquals(List.of("7:1"), calls);
+    }
+
+    @Test
+    void aTableThatCannotGrowLeavesNothingInThePoller() throws IOException {
+        int fd = Integer.MAX_VALUE / 3 * 2; // Half as much again is more than any array holds.
+
+        assertThrows(OutOfMemoryError.class, () -> loop.createFileEvent(fd, READABLE, record));
+
+        verify(poller).update(fd, READABLE, NONE);
+        assertEquals(NONE, loop.getFileEvents(fd));
+    }
+
+    @Test
     void onePollMayReportEveryDescriptor() throws IOException {
         IntStream.range(0, 1_000).forEach(fd -> loop.createFileEvent(fd, READABLE, record));
         onPoll(fired -> IntStream.range(0, 1_000).forEach(fd -> fired.add(fd, READABLE)));
