@@ -37,6 +37,10 @@ final class Transfers {
 
     private static final Scratch STAGING = new Scratch();
 
+    /** Loaded now, since at the first read there may be no descriptor left to open its class file with. */
+    @SuppressWarnings("UnusedVariable")
+    private static final Class<?> PRELOADED = KnownBuffer.class;
+
     private final LibC c;
     /**
      * recv and send skip the kernel's file layer, so they go first; these descriptors have refused them. A stale bit is
