@@ -239,14 +239,19 @@ final class FileEvents implements AeFiredEvents {
         }
     }
 
+    /** All or none, so that running out of memory keeps nothing. */
     private void grow(int length) {
-        readProcs = Arrays.copyOf(readProcs, length);
-        writeProcs = Arrays.copyOf(writeProcs, length);
-        clientData = Arrays.copyOf(clientData, length);
-        ready = Arrays.copyOf(ready, length);
-        closes = Arrays.copyOf(closes, length);
-        // Last, as its length vouches for the others.
+        @Nullable AeFileProc[] moreReadProcs = Arrays.copyOf(readProcs, length);
+        @Nullable AeFileProc[] moreWriteProcs = Arrays.copyOf(writeProcs, length);
+        @Nullable Object[] moreClientData = Arrays.copyOf(clientData, length);
+        byte[] moreReady = Arrays.copyOf(ready, length);
+        int[] moreCloses = Arrays.copyOf(closes, length);
         masks = Arrays.copyOf(masks, length);
+        readProcs = moreReadProcs;
+        writeProcs = moreWriteProcs;
+        clientData = moreClientData;
+        ready = moreReady;
+        closes = moreCloses;
     }
 
     private record Snapshot(
