@@ -10,8 +10,8 @@ public final class AeCallbackException extends RuntimeException {
     /** The kinds of callback that a loop runs. Any thread may use them. */
     public enum Kind {
         /**
-         * An {@link AeFileProc}. One that throws loses the directions it was called for, unless it closed the fd or
-         * gave them to another proc.
+         * An {@link AeFileProc}. One that throws loses the directions it was called for, unless it closed the fd with
+         * {@link AeIo#close} or gave them to another proc.
          */
         FILE,
         /** An {@link AeTimeProc}. One that throws ends its timer. */
