@@ -88,7 +88,8 @@ public interface AeEventLoop extends Executor, AutoCloseable {
      * @param flags {@link Ae#FILE_EVENTS}, {@link Ae#TIME_EVENTS} or both, and any other pass flags
      * @return the descriptors that got a call, plus the timers and the tasks that ran
      * @throws AeCallbackException if a callback throws and there is no error proc; the loop stays usable
-     * @throws IllegalStateException if the loop is closed, or if this is a virtual thread and the flags allow a wait
+     * @throws IllegalStateException if the loop is closed, if passes are already nested 64 deep, or if this is a
+     *     virtual thread and the flags allow a wait
      */
     int processEvents(int flags);
 

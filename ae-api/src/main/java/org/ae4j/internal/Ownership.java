@@ -5,6 +5,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Which thread is running or closing a loop, how deeply its passes nest, and whether it has closed. */
 final class Ownership {
+    /** Far short of any stack's end: an overflow inside the loop's own code could leave a lock held. */
+    private static final int MAX_DEPTH = 64;
+
     /** Not an AtomicReference, which would put two more loads before every read and write. */
     private static final AtomicReferenceFieldUpdater<Ownership, Thread> OWNER =
             AtomicReferenceFieldUpdater.newUpdater(Ownership.class, Thread.class, "owner");
@@ -26,6 +29,9 @@ final class Ownership {
     int enter() {
         int outer = 0;
         if (isMine()) {
+            if (depth == MAX_DEPTH) {
+                throw new IllegalStateException("passes are nested " + MAX_DEPTH + " deep, which is the limit");
+            }
             outer = depth++;
         } else if (!tryAcquire()) {
             throw ownedBy(owner);
