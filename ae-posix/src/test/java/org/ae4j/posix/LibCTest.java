@@ -1,6 +1,7 @@
 package org.ae4j.posix;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
@@ -26,7 +27,9 @@ class LibCTest {
 
     @Test
     void anErrorIsWordedByTheSystem() {
+        String message = Errno.exception("write", Abi.EPIPE).getMessage();
+        assertTrue(message.startsWith("write: ") && message.length() > 10 && !message.contains("errno"), message);
         assumeTrue(Locale.getDefault().getLanguage().equals("en"), "the system words errors in the user's language");
-        assertEquals("write: Broken pipe", Errno.exception("write", Abi.EPIPE).getMessage());
+        assertEquals("write: Broken pipe", message);
     }
 }
