@@ -57,7 +57,9 @@ abstract class AddressRules extends Rules {
     @Test
     void i4_aUnixPathThatIsTooLongIsRefused(@TempDir Path directory) {
         SocketAddress address = unixAddress(directory, "s".repeat(200));
-        assertThrows(IOException.class, () -> fds.listen(address), "a path that does not fit must not be cut short");
+        IOException refusal =
+                assertThrows(IOException.class, () -> fds.listen(address), "a path that does not fit must not be cut");
+        Failures.expectNames(refusal, "bind|listen|socket", "long|length|fit|bytes|invalid");
     }
 
     @Test

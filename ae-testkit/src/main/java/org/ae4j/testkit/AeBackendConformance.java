@@ -41,7 +41,8 @@ public abstract class AeBackendConformance {
 
     /**
      * Returns whether the backend implements every optional method of {@link org.ae4j.AeIo}. If so, an {@link
-     * UnsupportedOperationException} from one of them fails its tests. By default it skips them.
+     * UnsupportedOperationException} from one of them fails its tests. By default it skips them. On Linux, {@code
+     * unacknowledged} must then count, and {@code transfer} must pass bytes on by itself.
      */
     protected boolean implementsEveryMethod() {
         return false;
@@ -104,6 +105,9 @@ public abstract class AeBackendConformance {
     final class StreamTests extends StreamRules {}
 
     @Nested
+    final class FailureTests extends FailureRules {}
+
+    @Nested
     final class DeliveryTests extends DeliveryRules {}
 
     @Nested
@@ -123,6 +127,12 @@ public abstract class AeBackendConformance {
 
     @Nested
     final class DatagramTests extends DatagramRules {}
+
+    @Nested
+    final class MulticastTests extends MulticastRules {}
+
+    @Nested
+    final class AdoptionTests extends AdoptionRules {}
 
     @Nested
     @Tag("slow")

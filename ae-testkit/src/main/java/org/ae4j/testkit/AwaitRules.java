@@ -52,14 +52,19 @@ abstract class AwaitRules extends Rules {
 
     @Test
     void i5_awaitReturnsNoneOnceTheTimeIsUp() throws IOException {
-        expectTimeOut(20);
+        expectTimeOut(fds.pair().near(), 20);
+    }
+
+    @Test
+    void i5_theEndOfAConnectDoesNotEndAWaitForInput() throws IOException {
+        expectTimeOut(fds.connect(fds.listen(Descriptors.ANY_PORT)), 20);
     }
 
     @Test
     void i5_signalsNeitherShortenNorRestartTheWait() throws IOException {
         require(Capability.SIGNALS);
         afterTest(Host.signalThisThread()::destroy);
-        expectTimeOut(60);
+        expectTimeOut(fds.pair().near(), 60);
     }
 
     @Test
@@ -128,8 +133,7 @@ abstract class AwaitRules extends Rules {
         expectPass("an fd from a closed loop must work in another", "read");
     }
 
-    private void expectTimeOut(long millis) throws IOException {
-        int idle = fds.pair().near();
+    private void expectTimeOut(int idle, long millis) throws IOException {
         long start = loop.nanoTime();
         assertEquals(NONE, io.await(idle, READABLE, millis), "await must return NONE when the time is up");
         assertTrue(loop.nanoTime() - start >= TimeUnit.MILLISECONDS.toNanos(millis), "await must not give up early");

@@ -145,6 +145,33 @@ abstract class BulkRules extends Rules {
     }
 
     @Test
+    void i15_aTargetWithRoomGetsTheBytesUnlessTheBackendCannotPassThemOn() throws IOException {
+        Pair source = fds.tcpPair();
+        Pair target = fds.tcpPair();
+        ByteBuffer rest = ByteBuffer.allocate(100_000);
+        fds.send(source, "text");
+        assertEquals(4, io.transfer(source.near(), target.far(), rest), "transfer must return the count that it read");
+        if (claimsEveryMethodOnLinux()) {
+            assertEquals("", textIn(rest), "a backend that implements transfer must pass on what the target takes");
+        }
+        io.write(target.far(), rest.flip());
+        fds.expect(target.near(), "text");
+    }
+
+    /** C leaves the last error's number in place after a call that succeeds. */
+    @Test
+    void i15_anEarlierFailureIsNotTakenForThatOfTheTransfer() throws IOException {
+        Pair source = fds.tcpPair();
+        int target = fds.tcpPair().far();
+        ByteBuffer rest = ByteBuffer.allocate(100_000);
+        io.shutdownOutput(source.far());
+        fds.await(source.near(), READABLE);
+        int closed = fds.closedFd();
+        assertThrows(IOException.class, () -> io.localAddress(closed), "the fd is not open");
+        assertEquals(-1, io.transfer(source.near(), target, rest), "it must return -1 at the end");
+    }
+
+    @Test
     void i15_whatAFailedTargetCannotTakeIsLeftInTheRest() throws IOException {
         Pair source = fds.tcpPair();
         Pair failed = fds.tcpPair();

@@ -42,6 +42,7 @@ abstract class DeliveryRules extends Rules {
         assertTrue(
                 idle == AeIo.UNKNOWN ? full == AeIo.UNKNOWN : idle == 0 && full > 0,
                 () -> "the count must be 0 and then positive, or UNKNOWN twice, but was " + idle + " and " + full);
+        assertFalse(idle == AeIo.UNKNOWN && claimsEveryMethodOnLinux(), "a backend that implements it must count");
     }
 
     @Test

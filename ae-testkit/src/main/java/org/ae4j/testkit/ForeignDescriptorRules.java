@@ -3,10 +3,13 @@ package org.ae4j.testkit;
 import static org.ae4j.Ae.ALL_EVENTS;
 import static org.ae4j.Ae.NONE;
 import static org.ae4j.Ae.READABLE;
+import static org.ae4j.Ae.WRITABLE;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -105,6 +108,57 @@ abstract class ForeignDescriptorRules extends Rules {
         Pair successor = fds.pairNumbered(fd);
         loop.deleteFileEvent(fd, BOTH);
         expectNumberWorks(successor);
+    }
+
+    @Test
+    void f15_soItCanOneDirectionAtATime() throws IOException {
+        int fd = watchedFd();
+        loop.createFileEvent(fd, WRITABLE, calls.file("closed"));
+        expectPass("the fd is writable", "closed");
+        pollerIo.close(fds.disown(fd));
+        Pair successor = fds.pairNumbered(fd);
+        pass();
+        calls.take();
+        loop.deleteFileEvent(fd, WRITABLE);
+        loop.deleteFileEvent(fd, READABLE);
+        expectNumberWorks(successor);
+    }
+
+    /**
+     * A duplicate keeps a file open after its descriptor is closed, and so does a system call that is using it. The
+     * kernel may then go on reporting the file under its old number. Java cannot duplicate, so a blocked write does it.
+     */
+    @Test
+    void f15_aClosedFdWhoseFileLivesOnCanBeDeleted() throws IOException {
+        require(Capability.OS_DESCRIPTORS);
+        Pair pipe = fds.pipe();
+        Pair closed = fds.highPair();
+        Pair other = fds.highPair();
+        int size = 4 << 20;
+        int fd;
+        try (RandomAccessFile end = Host.reopen(pipe.near())) {
+            fd = Host.thirdEndOf(pipe);
+            Worker writer = Worker.start(() -> end.write(new byte[size]));
+            fds.await(pipe.near(), READABLE);
+            afterTest(() -> {
+                for (ByteBuffer left = ByteBuffer.allocate(size); left.hasRemaining(); io.read(pipe.near(), left)) {
+                    fds.await(pipe.near(), READABLE);
+                }
+                join(writer, "the write to return");
+            });
+            loop.createFileEvent(fd, READABLE, calls.file("pipe"));
+            loop.createFileEvent(closed.near(), READABLE, calls.file("closed"));
+            loop.createFileEvent(other.near(), READABLE, calls.file("other"));
+            expectPass("only the pipe is readable", "pipe");
+        }
+        pollerIo.close(fds.disown(closed.near()));
+        loop.deleteFileEvent(fd, READABLE);
+        pass();
+        loop.deleteFileEvent(closed.near(), READABLE);
+        calls.take();
+        expectSleep("once a closed fd whose file lives on is deleted");
+        fds.send(other, "x");
+        expectPass("the other fds must go on getting their events", "other");
     }
 
     /** An idle fd that a poll has seen. */

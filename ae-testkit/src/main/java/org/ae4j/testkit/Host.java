@@ -1,19 +1,26 @@
 package org.ae4j.testkit;
 
+import static org.junit.jupiter.api.Assertions.fail;
 import static org.junit.jupiter.api.Assumptions.abort;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.io.UncheckedIOException;
+import java.net.InetAddress;
 import java.net.NetworkInterface;
 import java.net.SocketOption;
 import java.net.StandardSocketOptions;
+import java.nio.channels.NetworkChannel;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.Stream;
+import org.ae4j.AeIo;
 
 /** What tests need from the operating system itself. Where it cannot give that, the test is skipped with the reason. */
 final class Host {
@@ -24,6 +31,12 @@ final class Host {
 
     static boolean isLinux() {
         return System.getProperty("os.name").equals("Linux");
+    }
+
+    /** Whether this is gVisor, a sandbox that stands in for Linux and lacks parts of it. */
+    static boolean isGvisor() {
+        String version = System.getProperty("os.version");
+        return isLinux() && (version.equals("4.4.0") || version.endsWith("gvisor"));
     }
 
     static boolean hasReusePort() {
@@ -58,18 +71,70 @@ final class Host {
     static int descriptorOf(Path file) throws IOException {
         for (Path descriptor : descriptors()) {
             if (Files.isRegularFile(descriptor) && Files.isSameFile(descriptor, file)) {
-                return Integer.parseInt(descriptor.getFileName().toString());
+                return numberOf(descriptor);
             }
         }
         return abort(DESCRIPTORS + " does not show which file a descriptor belongs to");
     }
 
+    /** The descriptor of one of the JDK's sockets, which is known by its address. */
+    static int descriptorOf(NetworkChannel socket, AeIo io) throws IOException {
+        for (Path descriptor : descriptors()) {
+            try {
+                if (io.localAddress(numberOf(descriptor)).equals(socket.getLocalAddress())) {
+                    return numberOf(descriptor);
+                }
+            } catch (IOException e) {
+                // This descriptor is not a socket.
+            }
+        }
+        return fail("a backend with OS descriptors must give the address of a socket that other code has opened");
+    }
+
+    /** Opens a pipe again, for reading and writing. */
+    static RandomAccessFile reopen(int pipeEnd) throws IOException {
+        requireLinux();
+        return new RandomAccessFile(pathOf(pipeEnd).toFile(), "rw");
+    }
+
+    /** The descriptor that {@link #reopen} has added to a pipe's own two. */
+    static int thirdEndOf(Pair pipe) throws IOException {
+        Path name = Files.readSymbolicLink(pathOf(pipe.near()));
+        for (Path descriptor : descriptors()) {
+            int fd = numberOf(descriptor);
+            try {
+                if (fd != pipe.near() && fd != pipe.far() && name.equals(Files.readSymbolicLink(descriptor))) {
+                    return fd;
+                }
+            } catch (NoSuchFileException e) {
+                // This descriptor has been closed since it was listed.
+            }
+        }
+        return abort(DESCRIPTORS + " does not show which pipe a descriptor belongs to");
+    }
+
     static boolean closesOnExec(int fd) throws IOException {
+        return (flagsOf(fd) & LINUX_O_CLOEXEC) != 0;
+    }
+
+    /** The descriptor's flags, as Linux's {@code open} takes them. */
+    static int flagsOf(int fd) throws IOException {
         requireLinux();
         return Files.readAllLines(Path.of("/proc/self/fdinfo/" + fd)).stream()
                 .filter(line -> line.startsWith("flags:"))
-                .map(line -> Integer.parseInt(line.substring("flags:".length()).strip(), 8))
-                .anyMatch(flags -> (flags & LINUX_O_CLOEXEC) != 0);
+                .mapToInt(line ->
+                        Integer.parseInt(line.substring("flags:".length()).strip(), 8))
+                .findAny()
+                .orElse(0);
+    }
+
+    /** Whether any socket is a member of an IPv6 group on an interface. */
+    static boolean hasJoined(InetAddress group, NetworkInterface on) throws IOException {
+        Path memberships = Path.of("/proc/net/igmp6");
+        assumeTrue(Files.isReadable(memberships), "this test needs Linux's " + memberships);
+        String hex = HexFormat.of().formatHex(group.getAddress());
+        return Files.readAllLines(memberships).stream()
+                .anyMatch(line -> line.startsWith(on.getIndex() + " ") && line.contains(hex));
     }
 
     /**
@@ -92,6 +157,14 @@ final class Host {
         try (Stream<Path> entries = Files.list(DESCRIPTORS)) {
             return entries.toList();
         }
+    }
+
+    private static int numberOf(Path descriptor) {
+        return Integer.parseInt(descriptor.getFileName().toString());
+    }
+
+    private static Path pathOf(int fd) {
+        return DESCRIPTORS.resolve(Integer.toString(fd));
     }
 
     private static void requireLinux() {

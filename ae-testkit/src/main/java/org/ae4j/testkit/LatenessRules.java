@@ -4,6 +4,8 @@ import static java.net.StandardSocketOptions.TCP_NODELAY;
 import static org.ae4j.Ae.READABLE;
 import static org.ae4j.testkit.Descriptors.ANY_PORT;
 import static org.ae4j.testkit.Descriptors.bytes;
+import static org.ae4j.testkit.Descriptors.textIn;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -11,6 +13,7 @@ import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
 import java.net.SocketOption;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -142,6 +145,15 @@ abstract class LatenessRules extends Rules {
     }
 
     @Test
+    void i5_awaitWithNoTimeDoesNotWaitEvenAMillisecond() throws IOException {
+        int idle = fds.pair().near();
+        expectLasts("twenty calls of await", Duration.ZERO, tenTimes(() -> {
+            io.await(idle, READABLE, 0);
+            io.await(idle, READABLE, 0);
+        }));
+    }
+
+    @Test
     void i5_readinessEndsAwaitAtOnce() throws IOException {
         Pair pair = fds.pair();
         expectEndsAtOnce("await's answer to input", writeFromElsewhere(pair), () -> fds.expect(pair.near(), "x"));
@@ -181,6 +193,18 @@ abstract class LatenessRules extends Rules {
                 fds.expect(pair.near(), sent > 0 ? "headbody" : "head");
             });
         }
+    }
+
+    @Test
+    void i14_norDoesItWhenTheFileFails() throws IOException {
+        int file = fds.own(requireImplemented(() -> io.memoryFile(bytes("body"))));
+        Pair pair = fds.narrowTcpPair();
+        fds.close(file);
+        expectLasts("the delivery of a head", Duration.ofMillis(50), () -> {
+            ByteBuffer head = bytes("head");
+            assertThrows(IOException.class, () -> io.sendFile(pair.far(), head, file, 0, 4), "the file is closed");
+            fds.expect(pair.near(), textIn(head));
+        });
     }
 
     /** Checks the time from what another thread does to the end of the wait. */

@@ -254,6 +254,25 @@ abstract class OptionRules extends Rules {
     }
 
     @Test
+    void i12_norHasANewListener() throws IOException {
+        requireGetOption();
+        int listener = fds.listen(ANY_PORT);
+        assertFalse(io.getOption(listener, SO_KEEPALIVE), "SO_KEEPALIVE must be off by default");
+        assertFalse(io.getOption(listener, TCP_NODELAY), "TCP_NODELAY must be off by default");
+        assertTrue(io.getOption(listener, SO_LINGER) < 0, "SO_LINGER must be off by default");
+        assertTrue(io.getOption(listener, SO_SNDBUF) > 0, "SO_SNDBUF must have a size by default");
+    }
+
+    @Test
+    void u1_aDatagramSocketRefusesTcpsOption() throws IOException {
+        require(Capability.DATAGRAMS);
+        require(Capability.OS_NETWORK);
+        requireLinuxHabits("refuses an option of another protocol");
+        int fd = fds.own(io.bindDatagram(ANY_PORT));
+        assertThrows(SocketException.class, () -> io.setOption(fd, TCP_NODELAY, true), "UDP has no such option");
+    }
+
+    @Test
     void i12_getOptionRefusesWhatSetOptionRefuses() throws IOException {
         requireGetOption();
         int socket = fds.tcpPair().near();

@@ -138,6 +138,45 @@ abstract class PollerRules extends Rules {
     }
 
     @Test
+    void s1_eachOfManyConnectsIsReported() throws IOException {
+        BarePoller poller = barePoller();
+        int listener = fds.own(io.listen(ANY_PORT, 100));
+        Map<Integer, Integer> clients = new TreeMap<>();
+        for (int i = 0; i < 70; i++) {
+            int client = fds.connect(listener);
+            poller.watch(client, WRITABLE);
+            clients.put(client, WRITABLE);
+        }
+        for (int client : clients.keySet()) {
+            fds.await(client, WRITABLE);
+        }
+        expectAllReported(poller, clients);
+    }
+
+    @Test
+    void s1_watchingAConnectTouchesNoOtherFd() throws IOException {
+        BarePoller poller = barePoller();
+        int listener = fds.listen(ANY_PORT);
+        poller.watch(fds.connect(listener), READABLE);
+        for (int i = 0; i < 10; i++) {
+            fds.readyPair();
+        }
+        poller.poll(0);
+        poller.expectSleep("while only fds that are not watched are ready");
+    }
+
+    @Test
+    void s2_aConnectThatWasClosedLeavesNothingToItsNumbersNextOwner() throws IOException {
+        BarePoller poller = barePoller();
+        int client = fds.connect(fds.listen(ANY_PORT));
+        poller.watch(client, WRITABLE);
+        pollerIo.close(fds.disown(client));
+        poller.watch(client, NONE);
+        fds.pairNumbered(client);
+        poller.expectSleep("when a new socket, which is not watched, has the number of one that was");
+    }
+
+    @Test
     void s1_aConnectThatHasFailedEndsEveryPoll() throws IOException {
         BarePoller poller = barePoller();
         SocketAddress nobody = fds.refusingAddress();
@@ -161,7 +200,7 @@ abstract class PollerRules extends Rules {
         BarePoller poller = barePoller();
         int ready = fds.readyPair().near();
         poller.watch(ready, READABLE);
-        for (int fd : new int[] {fds.closedFd(), 1_000_000}) {
+        for (int fd : new int[] {fds.closedFd(), 1_000_000, Integer.MAX_VALUE - 1}) {
             for (int mask : new int[] {READABLE, WRITABLE, BOTH}) {
                 assertThrows(IOException.class, () -> poller.watch(fd, mask), "an fd that is not open must be refused");
             }

@@ -120,6 +120,11 @@ abstract class Rules {
         }
     }
 
+    /** Whether the backend claims every optional method, on a kernel that has what each of them needs. */
+    final boolean claimsEveryMethodOnLinux() {
+        return suite.implementsEveryMethod() && supports(Capability.OS_NETWORK) && Host.isLinux() && !Host.isGvisor();
+    }
+
     final AeBackend backend() {
         return backend;
     }
