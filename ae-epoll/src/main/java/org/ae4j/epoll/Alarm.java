@@ -35,7 +35,8 @@ final class Alarm {
     /** Makes the alarm ring within {@code nanos}, which is positive. It rings sooner if it is already set for sooner. */
     void ringWithin(long now, long nanos) throws IOException {
         // A time that has passed is not trusted, since a poll that failed half way may have taken the ring unseen.
-        if (set && ringsAt - now > 0 && ringsAt - now <= nanos + JITTER_NANOS) {
+        long left = ringsAt - now;
+        if (set && left > 0 && left <= nanos + JITTER_NANOS) {
             return;
         }
         NativeBuffer spec = ITIMERSPEC.atLeast(32);

@@ -135,7 +135,7 @@ final class EpollPoller implements AePoller {
             throw Errno.exception("epoll_ctl", EBADF);
         }
         // The length of masks is the one that is checked, so it changes last.
-        stamps = Arrays.copyOf(stamps, fd + 1 + fd / 2);
+        stamps = Arrays.copyOf(stamps, 2 * fd);
         masks = Arrays.copyOf(masks, stamps.length);
     }
 

@@ -97,12 +97,13 @@ final class FileSender {
         if (headSent < 0) {
             return Errno.wouldBlock("sendFile", -headSent);
         }
+        boolean headWaits = headSent > 0 && count > 0;
         long sent = 0;
         try {
             sent = head.hasRemaining() || count == 0 ? 0 : sendBody(fd, file, position, count);
             return sent;
         } finally {
-            if (headSent > 0 && count > 0 && sent <= 0) {
+            if (headWaits && sent <= 0) {
                 // MSG_MORE holds the head back for bytes that have not come. Taking the cork out sends it.
                 options.trySet(fd, IPPROTO_TCP, TCP_CORK, 0);
             }

@@ -163,7 +163,7 @@ final class Transfers {
             long count =
                     notSockets.get(fd) ? c.writev(fd, list, vectors) : c.sendmsg(fd, message.address(), SEND_FLAGS);
             int result = count >= 0 ? (int) count : -Errno.last();
-            if (result >= 0 || !shouldRetry(fd, -result)) {
+            if (!shouldRetry(fd, result)) {
                 return result;
             }
         }
@@ -180,7 +180,7 @@ final class Transfers {
                         fd, address, length, MSG_DONTWAIT, name, name == 0 ? 0 : name + SocketAddresses.LENGTH);
             }
             int result = count >= 0 ? (int) count : -Errno.last();
-            if (result >= 0 || !shouldRetry(fd, -result)) {
+            if (!shouldRetry(fd, result)) {
                 return result;
             }
         }
@@ -202,18 +202,18 @@ final class Transfers {
                         receiver == null ? 0 : SocketAddresses.length(receiver));
             }
             int result = count >= 0 ? (int) count : -Errno.last();
-            if (result >= 0 || !shouldRetry(fd, -result)) {
+            if (!shouldRetry(fd, result)) {
                 return result;
             }
         }
     }
 
-    private boolean shouldRetry(int fd, int errno) {
-        if (errno == ENOTSOCK && !notSockets.get(fd)) {
+    private boolean shouldRetry(int fd, int result) {
+        if (result == -ENOTSOCK && !notSockets.get(fd)) {
             notSockets.set(fd);
             return true;
         }
-        return errno == EINTR;
+        return result == -EINTR;
     }
 
     @SuppressWarnings("ReturnValueIgnored") // The get is there for what it throws.
