@@ -13,7 +13,7 @@ import org.ae4j.posix.Scratch;
 final class Alarm {
     private static final int CLOCK_MONOTONIC = 1;
     private static final long SECOND = 1_000_000_000;
-    /** Each pass gives the same deadline as a slightly different time-out. Within this much, the timer is left as it is. */
+    /** One deadline, computed anew in each pass, varies a little. A timer that is late by no more than this is kept. */
     private static final long JITTER_NANOS = 2_000;
 
     private static final Scratch ITIMERSPEC = new Scratch();
@@ -34,7 +34,7 @@ final class Alarm {
 
     /** Makes the alarm ring within {@code nanos}, which is positive. It rings sooner if it is already set for sooner. */
     void ringWithin(long now, long nanos) throws IOException {
-        // A time that has passed is not trusted, since a poll that failed half way may have taken the ring unseen.
+        // A timer whose time has passed is set again, since a poll that threw may have consumed its event.
         long left = ringsAt - now;
         if (set && left > 0 && left <= nanos + JITTER_NANOS) {
             return;

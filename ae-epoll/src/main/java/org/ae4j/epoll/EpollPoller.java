@@ -35,7 +35,7 @@ final class EpollPoller implements AePoller {
     private static final int CTL_ADD = 1, CTL_DEL = 2, CTL_MOD = 3;
     private static final int EPOLLIN = 1, EPOLLET = 1 << 31, CLOEXEC = 0x80000, NONBLOCK = 0x800;
     private static final int NO_FD = -1;
-    /** A pass takes few enough events that the sockets it reads are still in the CPU's cache when it writes to them. */
+    /** The most events in one poll. It is small, so that a socket is still in the CPU's cache when its reply is written. */
     private static final int BATCH = 256;
 
     private static final long MAX_WAIT_NANOS = TimeUnit.DAYS.toNanos(1);
@@ -52,7 +52,7 @@ final class EpollPoller implements AePoller {
     private byte[] masks = new byte[64];
     private int[] stamps = new int[64];
     private int lastStamp;
-    /** Regular files, which epoll refuses because they never block. */
+    /** The regular files that are watched. epoll refuses them, because they never block. */
     private final BitSet alwaysReady = new BitSet();
 
     EpollPoller(LibEpoll c, EventLayout layout, PosixIo io) throws IOException {
@@ -134,12 +134,12 @@ final class EpollPoller implements AePoller {
         if (!io.isOpen(fd)) {
             throw Errno.exception("epoll_ctl", EBADF);
         }
-        // The length of masks is the one that is checked, so it changes last.
+        // update checks only the length of masks, so that array grows last, in case memory runs out in between.
         stamps = Arrays.copyOf(stamps, 2 * fd);
         masks = Arrays.copyOf(masks, stamps.length);
     }
 
-    /** One {@code epoll_wait}. Returns false if it brought nothing but the alarm. */
+    /** Calls {@code epoll_wait} once and reports its events. Returns false if the only event was the alarm. */
     private boolean collect(int millis, AeFiredEvents fired) throws IOException {
         if (epoll == NO_FD) {
             openSet();
@@ -163,7 +163,7 @@ final class EpollPoller implements AePoller {
                 rang = true;
             } else if (fd != wakeFd) {
                 if (stamps[fd] == (int) (data >> 32)) {
-                    // epoll's event bits are poll's.
+                    // epoll uses the same event bits as poll.
                     fired.add(fd, PosixIo.fromPollEvents(bytes.getInt(at)));
                 } else {
                     closeSet();
@@ -216,7 +216,7 @@ final class EpollPoller implements AePoller {
     }
 
     private void fillSet() throws IOException {
-        // These two are edge-triggered, so nothing has to read them.
+        // The eventfd and the timerfd are edge-triggered, so nothing has to read them.
         int errno = control(CTL_ADD, wakeFd, EPOLLIN | EPOLLET, 0);
         if (errno == 0) {
             errno = control(CTL_ADD, alarm.fd(), EPOLLIN | EPOLLET, 0);

@@ -5,7 +5,7 @@ record EventLayout(int size, int dataOffset) {
     static final EventLayout PACKED = new EventLayout(12, 4);
     static final EventLayout ALIGNED = new EventLayout(16, 8);
 
-    /** Only x86-64 packs it. */
+    /** The layout on this CPU. The struct is packed on x86-64 only. */
     static EventLayout of(String cpu) {
         return cpu.equals("amd64") || cpu.equals("x86_64") ? PACKED : ALIGNED;
     }

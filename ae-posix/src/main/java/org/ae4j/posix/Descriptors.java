@@ -114,7 +114,7 @@ final class Descriptors {
         if (OS == Os.MACOS) {
             options.trySet(fd, SOL_SOCKET, SO_NOSIGPIPE, 1);
         }
-        // A positive time would block the loop in close.
+        // A positive linger time would block the loop in close.
         if (options.get(fd, StandardSocketOptions.SO_LINGER) > 0) {
             options.set(fd, StandardSocketOptions.SO_LINGER, -1);
         }
@@ -146,7 +146,7 @@ final class Descriptors {
         return result;
     }
 
-    /** What a descriptor is. Where the system cannot tell a listener from an idle socket, the caller is believed. */
+    /** Says what kind of descriptor this is. Where the system cannot tell a listener from an idle socket, the caller is believed. */
     private String describe(int fd, boolean saidToListen) throws IOException {
         NativeBuffer name = SocketAddresses.blank();
         if (c.getsockname(fd, name.address(), name.address() + SocketAddresses.LENGTH) < 0) {

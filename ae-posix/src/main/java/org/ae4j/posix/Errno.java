@@ -62,7 +62,7 @@ public final class Errno {
 
     static String message(String operation, int errno) {
         try {
-            // Decoded here, since a binding that returns a String is slow to make.
+            // The text is decoded here, since a binding that returns a String is slow to make.
             byte[] text = MemoryIO.getInstance()
                     .getZeroTerminatedByteArray(PosixIo.LIBC.get().strerror(errno));
             return operation + ": " + new String(text, Charset.defaultCharset());

@@ -47,7 +47,7 @@ final class FileSender {
         // A URI keeps the name's own bytes, where toString loses those that the locale cannot decode.
         long name = cString(URLDecoder.decode(file.toUri().getRawPath().replace("+", "%2B"), ISO_8859_1));
         while (true) {
-            // The loop has seen a regular file. The flags cover a FIFO or a terminal that has taken its place since.
+            // The loop has checked that this is a regular file. The flags are for a FIFO or a terminal that replaces it.
             int fd = c.open(name, O_NONBLOCK | O_NOCTTY | O_CLOEXEC, 0);
             if (fd >= 0) {
                 return fd;
@@ -104,7 +104,7 @@ final class FileSender {
             return sent;
         } finally {
             if (headWaits && sent <= 0) {
-                // MSG_MORE holds the head back for bytes that have not come. Taking the cork out sends it.
+                // MSG_MORE makes the kernel hold the head until more bytes follow. None did, and this flushes it.
                 options.trySet(fd, IPPROTO_TCP, TCP_CORK, 0);
             }
         }

@@ -5,11 +5,12 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A short list of direct buffers and their addresses, since asking the JVM costs several times a native call. A live
- * buffer is never dropped, so a program with many buffers makes no garbage; it pays for the asking.
+ * A cache of the addresses of a few direct buffers. Asking the JVM for an address costs several times as much as a
+ * native call. A live buffer is never evicted, so a program with many buffers makes no garbage, and the JVM is asked
+ * each time for those that do not fit.
  *
- * <p>A list, so that the first buffer is one load away. Immutable, so that even racing threads cannot pair a buffer
- * with another's address.
+ * <p>It is a linked list, so that the first entry takes one memory load. It is immutable, so that even racing threads
+ * cannot pair a buffer with another's address.
  */
 final class KnownBuffer extends WeakReference<ByteBuffer> {
     private static final int MOST = 4;

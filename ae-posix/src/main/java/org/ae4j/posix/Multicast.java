@@ -75,7 +75,7 @@ final class Multicast {
         int name = ipv6 ? (join ? IPV6_JOIN_GROUP : IPV6_LEAVE_GROUP) : (join ? IP_ADD_MEMBERSHIP : IP_DROP_MEMBERSHIP);
         if (c.setsockopt(fd, level(ipv6), name, request.address(), size) < 0) {
             int errno = Errno.last();
-            // These two say that the socket is already as the caller wants it.
+            // These errors mean that the socket has already joined, or has already left.
             if (errno != (join ? EADDRINUSE : EADDRNOTAVAIL)) {
                 throw Errno.socketException(operation, errno);
             }

@@ -16,6 +16,20 @@ import org.jspecify.annotations.Nullable;
  * takes about 10 ns and allocates nothing. It must be public, and on the module path its package must be opened or
  * exported to all modules. A function that the library lacks throws {@link UnsatisfiedLinkError} when it is called.
  *
+ * <pre>{@code
+ * class Pid {
+ *     public interface Functions {
+ *         int getpid();
+ *     }
+ *
+ *     private static final NativeLibrary<Functions> LIBC = NativeLibrary.libc(Functions.class);
+ *
+ *     static int get() throws IOException {
+ *         return LIBC.get().getpid();
+ *     }
+ * }
+ * }</pre>
+ *
  * @param <T> the interface
  */
 public final class NativeLibrary<T> {

@@ -51,7 +51,19 @@ import org.ae4j.AeIo;
 import org.ae4j.posix.internal.LibC;
 import org.jspecify.annotations.Nullable;
 
-/** {@link AeIo} on the system's own descriptors. A poller opens one for itself; one thread at a time may use it. */
+/**
+ * {@link AeIo} on the system's own descriptors. A poller opens one for itself, and returns it from {@code io()}. One
+ * thread at a time may use it.
+ *
+ * <pre>{@code
+ * PosixIo io = PosixIo.open();
+ * try (WakeupPipe wakeup = io.openWakeupPipe()) {
+ *     wakeup.signal();
+ *     io.await(wakeup.fd(), Ae.READABLE, -1);
+ *     wakeup.drain();
+ * }
+ * }</pre>
+ */
 @SuppressWarnings("exports") // Users need not have JSpecify.
 public final class PosixIo implements AeIo {
     static final NativeLibrary<? extends LibC> LIBC = OS == Os.ILLUMOS

@@ -20,7 +20,7 @@ final class SixthArgument extends ClassLoader {
         super(parent);
     }
 
-    /** The interface to give jnr-ffi in place of this one. */
+    /** Returns the interface that jnr-ffi should bind in place of the given one. */
     static <T> Class<? extends T> protect(Class<T> type) {
         if (!Os.isArm()) {
             for (Method method : type.getMethods()) {

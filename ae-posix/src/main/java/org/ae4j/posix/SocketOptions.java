@@ -103,7 +103,7 @@ final class SocketOptions {
                     new Named("TCP_KEEPINTERVAL"),
                     new Named("TCP_KEEPCOUNT"));
         }
-        // These two turn an inherited linger time of 0 into two minutes.
+        // These systems turn an inherited linger time of 0 into two minutes.
         return (OS == Os.MACOS || OS == Os.OPENBSD) ? List.of(StandardSocketOptions.SO_LINGER) : List.of();
     }
 

@@ -42,7 +42,7 @@ public final class SplicePipe implements Closeable {
     int transfer(int from, int to, ByteBuffer rest) throws IOException {
         int count = rest.hasRemaining() && ensureOpen() ? fill(from, Math.min(rest.remaining(), SIZE)) : 0;
         if (count == 0) {
-            // Only a read is sure of the end of the stream, or that nothing waits: splice also stops at urgent data.
+            // splice also moves nothing at urgent data, so a read must tell whether the stream is idle or has ended.
             return io.read(from, rest);
         }
         int left = count;
@@ -74,7 +74,7 @@ public final class SplicePipe implements Closeable {
         }
     }
 
-    /** Returns how many bytes went into the pipe. Throws only an error of the socket, which a read would not repeat. */
+    /** Returns how many bytes went into the pipe. A socket's error is thrown, since the kernel reports it only once. */
     private int fill(int from, int most) throws IOException {
         long count = c.splice(from, 0, writeEnd, 0, most, SPLICE_F_NONBLOCK);
         int errno = count < 0 ? Errno.last() : 0;

@@ -26,14 +26,14 @@ final class Transfers {
     /** Older macOS lacks the flag, so sockets there get SO_NOSIGPIPE as they are made. */
     private static final int SEND_FLAGS = MSG_DONTWAIT | (OS == Os.MACOS ? 0 : MSG_NOSIGNAL);
 
-    /** The most buffers that one call takes: every system's IOV_MAX. */
+    /** The most buffers that one call takes. IOV_MAX has this value on every supported system. */
     private static final int MAX_VECTORS = 1024;
 
-    // A struct msghdr, and after it the array of struct iovec that it points to.
+    // These are offsets in a struct msghdr, and in the array of struct iovec that follows it.
     private static final int MSG_IOV = 16, MSG_IOVLEN = 24, VECTORS = 56, IOVEC_SIZE = 16, IOV_LEN = 8;
     private static final Scratch STAGING = new Scratch(), MESSAGE = new Scratch();
 
-    /** Loaded now, since at the first read there may be no descriptor left to open its class file with. */
+    /** This loads the class early, since at the first read there may be no descriptor left to open its class file with. */
     @SuppressWarnings("UnusedVariable")
     private static final Class<?> PRELOADED = KnownBuffer.class;
 
