@@ -47,7 +47,8 @@ final class FileSender {
         // A URI keeps the name's own bytes, where toString loses those that the locale cannot decode.
         long name = cString(URLDecoder.decode(file.toUri().getRawPath().replace("+", "%2B"), ISO_8859_1));
         while (true) {
-            // The loop has checked that this is a regular file. The flags are for a FIFO or a terminal that replaces it.
+            // The loop has checked that this is a regular file. The flags are for a FIFO or a terminal that replaces
+            // it.
             int fd = c.open(name, O_NONBLOCK | O_NOCTTY | O_CLOEXEC, 0);
             if (fd >= 0) {
                 return fd;

@@ -7,14 +7,19 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assertions.fail;
 
 import java.io.IOException;
+import java.net.SocketAddress;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.DatagramChannel;
 import java.nio.channels.NetworkChannel;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
+import java.nio.file.Path;
 import org.ae4j.AeIo;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** I1 and I3 for {@code adopt}. The JDK's blocking sockets stand in for those that a process inherits. */
 abstract class AdoptionRules extends Rules {
@@ -44,6 +49,17 @@ abstract class AdoptionRules extends Rules {
     }
 
     @Test
+    void i1_aUnixSocketCanBeAdoptedToo(@TempDir Path directory) throws IOException {
+        require(Capability.UNIX_SOCKETS);
+        SocketAddress address = UnixDomainSocketAddress.of(directory.resolve("s"));
+        int listener = adopt(
+                descriptorOf(
+                        ServerSocketChannel.open(StandardProtocolFamily.UNIX).bind(address)),
+                true);
+        fds.expectWorks(fds.connection(listener));
+    }
+
+    @Test
     void i1_anAdoptedSocketKeepsALingerOfZero() throws IOException {
         SocketChannel inherited = SocketChannel.open(io.localAddress(fds.listen(ANY_PORT)));
         adopt(descriptorOf(inherited.setOption(SO_LINGER, 0)), false);
@@ -52,8 +68,8 @@ abstract class AdoptionRules extends Rules {
 
     @Test
     void i3_adoptSaysWhatADescriptorOfTheWrongKindIs() throws IOException {
-        expectRefused(fds.closedFd(), true, "closed|not open|bad file");
-        expectRefused(fds.pipe().near(), false, "not a socket|non-socket|pipe");
+        expectRefused(fds.closedFd(), true, "closed|not open");
+        expectRefused(fds.pipe().near(), false, "not a socket|no socket|pipe");
         expectRefused(fds.listen(ANY_PORT), false, "listen");
         expectRefused(fds.tcpPair().near(), true, "connect");
         expectRefusedAndLeft(DatagramChannel.open().bind(ANY_PORT), "datagram|UDP");

@@ -5,6 +5,7 @@ import static org.ae4j.Ae.NONE;
 import static org.ae4j.Ae.READABLE;
 import static org.ae4j.Ae.WRITABLE;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
@@ -53,6 +54,20 @@ abstract class ForeignDescriptorRules extends Rules {
         loop.createFileEvent(fds.readyPair().near(), READABLE, calls.file("socket"));
         pass();
         calls.expectInAnyOrder("a file and a ready socket must both be called", List.of("file", "socket"));
+        loop.deleteFileEvent(fd, READABLE);
+    }
+
+    /** C leaves the last error's number in place after a call that succeeds. */
+    @Test
+    void f14_aHighNumberIsNotRefusedForAnEarlierFailure() throws IOException {
+        for (int i = 0; i < 100; i++) {
+            fds.pipe();
+        }
+        int fd = openFile("");
+        int closed = fds.closedFd();
+        assertThrows(IOException.class, () -> io.localAddress(closed), "the fd is not open");
+        loop.createFileEvent(fd, READABLE, calls.file("file"));
+        expectPass("a regular file must be readable", "file");
         loop.deleteFileEvent(fd, READABLE);
     }
 

@@ -22,7 +22,6 @@ import java.net.NetworkInterface;
 import java.net.SocketAddress;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
-import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -102,12 +101,15 @@ abstract class MulticastRules extends Rules {
     @Test
     void i3_onlyADatagramSocketTakesPartInMulticast() throws IOException {
         for (int fd : new int[] {fds.listen(ANY_PORT), fds.tcpPair().near()}) {
-            List<Executable> attempts = List.of(
-                    () -> io.joinGroup(fd, GROUP, loopback),
-                    () -> io.leaveGroup(fd, GROUP, loopback),
-                    () -> io.setOption(fd, IP_MULTICAST_LOOP, true),
-                    () -> io.getOption(fd, IP_MULTICAST_LOOP));
-            attempts.forEach(call -> assertThrows(SocketException.class, call, "a TCP socket must refuse it"));
+            Map<String, Executable> attempts = Map.of(
+                    "join|add", () -> io.joinGroup(fd, GROUP, loopback),
+                    "leave|drop", () -> io.leaveGroup(fd, GROUP, loopback),
+                    "set", () -> io.setOption(fd, IP_MULTICAST_LOOP, true),
+                    "get", () -> io.getOption(fd, IP_MULTICAST_LOOP));
+            attempts.forEach((operation, call) -> Failures.expectNames(
+                    assertThrows(SocketException.class, call, "a TCP socket must refuse it"),
+                    operation,
+                    "UDP|datagram|protocol|support|invalid"));
         }
     }
 
