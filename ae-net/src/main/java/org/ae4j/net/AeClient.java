@@ -8,33 +8,44 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.ae4j.AeEventLoop;
 import org.ae4j.net.endpoint.Dialer;
-import org.ae4j.net.endpoint.Dialled;
+import org.ae4j.net.endpoint.Inherited;
 import org.ae4j.net.endpoint.Resolver;
 
 /**
- * Opens connections. Any thread may call {@code connect}.
+ * Opens outgoing connections. Any thread may call {@code connect}.
  *
  * <pre>{@code
- * AeClient.connect(loop, InetSocketAddress.createUnresolved("localhost", 7070), Duration.ofSeconds(5), handler)
- *         .thenAcceptAsync(c -> c.write(ByteBuffer.wrap(request)), loop);
+ * AeHandler printer = (c, in) -> System.out.print(StandardCharsets.US_ASCII.decode(in));
+ * AeClient.connect(loop, InetSocketAddress.createUnresolved("localhost", 7070), Duration.ofSeconds(5), printer)
+ *         .thenAcceptAsync(c -> c.write(StandardCharsets.US_ASCII.encode("hello")), loop);
  * }</pre>
  */
 public final class AeClient {
     private AeClient() {}
 
-    /** Connects with the default options. */
+    /**
+     * Connects with the default options.
+     *
+     * @see #connect(AeEventLoop, SocketAddress, Duration, AeConnectionOptions, AeHandler)
+     */
     public static CompletableFuture<AeConnection> connect(
             AeEventLoop loop, SocketAddress address, Duration timeout, AeHandler handler) {
         return connect(loop, address, timeout, AeConnectionOptions.defaults(), handler);
     }
 
     /**
-     * Connects, calls the handler's {@code onOpen}, and completes the future on the loop's thread. If no connection is
-     * made, the future fails and the handler is never called. Cancelling the future closes the socket.
+     * Starts to connect, and returns without waiting. Once it is connected, the loop's thread calls the handler's
+     * {@code onOpen} and then completes the future. If no connection is made, or the loop has closed, the future fails
+     * and the handler is never called. Cancelling the future closes the socket.
      *
-     * @param address an {@linkplain java.net.InetSocketAddress#createUnresolved unresolved} one is looked up on another
-     *     thread. Its addresses are tried 250 ms apart, side by side, and the first to connect wins
-     * @param timeout for the whole, after which the future fails with {@link java.net.SocketTimeoutException}
+     * <p>A stage that is added to a complete future runs on the thread that adds it. So on another thread than the
+     * loop's, use the connection through {@code thenAcceptAsync(action, loop)}.
+     *
+     * @param address a TCP or Unix address. An {@linkplain java.net.InetSocketAddress#createUnresolved unresolved} one
+     *     is looked up on another thread. Attempts on its addresses start 250 ms apart, and the first to connect wins
+     * @param timeout covers the look-up, the connect and any TLS handshake. When it passes, the future fails with
+     *     {@link java.net.SocketTimeoutException}
+     * @throws IllegalArgumentException if the time-out is not positive
      */
     public static CompletableFuture<AeConnection> connect(
             AeEventLoop loop, SocketAddress address, Duration timeout, AeConnectionOptions options, AeHandler handler) {
@@ -51,15 +62,18 @@ public final class AeClient {
     }
 
     /**
-     * Takes over a connected socket that the process has inherited, as from systemd or inetd. Call it as the loop's owner.
-     * The handler's {@code onOpen} is called before it returns, or with TLS, whose client this is, after the handshake; if
-     * that fails, the handler gets {@link AeHandler#onHandshakeFailure}.
+     * Takes over an inherited socket that another process connected to a server. With TLS, this end is the client. For
+     * a socket that was accepted, as by systemd or inetd, use {@link AeServer#adoptConnection}.
      *
-     * @throws IOException if the descriptor is closed or is no connected stream socket. It is then left as it was
-     * @throws UnsupportedOperationException if the backend cannot use the system's descriptors
+     * <p>The handler's {@code onOpen} is called before this returns. With TLS it is called after the handshake, and if
+     * that fails, the handler gets {@link AeHandler#onHandshakeFailure} instead. The connection closes the descriptor.
+     *
+     * @throws IOException if the descriptor is closed or is not a connected stream socket. It is then left as it was
+     * @throws IllegalStateException if the loop is closed, or another thread is running it
+     * @throws UnsupportedOperationException if the backend cannot use the system's descriptors, as nio cannot
      */
     public static AeConnection adopt(AeEventLoop loop, int fd, AeConnectionOptions options, AeHandler handler)
             throws IOException {
-        return Dialled.adopt(loop, fd, options.settings(), requireNonNull(handler, "handler"));
+        return Inherited.connected(loop, fd, options.settings(), requireNonNull(handler, "handler"));
     }
 }

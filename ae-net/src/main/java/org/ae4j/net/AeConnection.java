@@ -10,29 +10,38 @@ import javax.net.ssl.SSLSession;
 import org.ae4j.AeEventLoop;
 
 /**
- * A buffered stream connection. Only its loop's thread may call it; other threads go through {@code loop().execute}.
- * None of its methods blocks or calls a handler.
+ * A buffered TCP or Unix connection, whose input goes to an {@link AeHandler}.
  *
  * <pre>{@code
- * c.write(header);
- * c.writeFile(Path.of("index.html"));
- * c.close();                             // It closes once both have been delivered.
+ * connection.write(StandardCharsets.US_ASCII.encode("HTTP/1.0 200 OK\r\n\r\n"));
+ * connection.writeFile(Path.of("index.html"));
+ * connection.close(); // It closes once both have been delivered.
  * }</pre>
+ *
+ * <p>Only its loop's thread may use it, and other threads go through {@code loop().execute}. A call from another thread
+ * that would change it throws {@link IllegalStateException}. None of its methods waits for the network or calls a
+ * handler.
  */
 public interface AeConnection {
     /**
-     * Copies all the remaining bytes. They leave after the loop's next before-sleep proc. On a connection that is no
-     * longer {@linkplain #isOpen open} they are discarded.
+     * Copies the buffer's remaining bytes and moves its position to its limit, so you may reuse the buffer at once. The
+     * bytes are sent before the loop next waits, after its before-sleep proc.
+     *
+     * <p>It takes the bytes even while the connection is not {@linkplain #isWritable writable}, but a write that passes
+     * the {@linkplain AeConnectionOptions#withMaxOutput output limit} closes the connection. If the connection is no
+     * longer {@linkplain #isOpen open}, the bytes are discarded and {@link #whenSent} fails.
      *
      * @throws IllegalStateException after {@link #shutdownOutput}
      */
     void write(ByteBuffer bytes);
 
     /**
-     * Writes the remaining bytes with no copy for each connection, as for a broadcast. The position does not move, and you
-     * may change position and limit at once. Leave the bytes alone until {@link #whenSent} has completed, well or badly, on
-     * every connection that was given them. Give each the same buffer object, and it counts once towards the total limit.
-     * During {@code onData}, its buffer or a view of that may be given too, and is copied once.
+     * As {@link #write}, but keeps a reference to the bytes instead of a copy, which suits a broadcast. The buffer's
+     * position does not move, and you may change its position and limit at once. Do not change the bytes until {@link
+     * #whenSent} has completed or failed on every connection that was given them.
+     *
+     * <p>If each connection is given the same buffer object, it counts once towards the total limit. During {@code
+     * onData} you may also pass that call's buffer, or a view of it, which is then copied once for all the connections.
      *
      * @throws IllegalStateException after {@link #shutdownOutput}
      */
@@ -42,37 +51,45 @@ public interface AeConnection {
     void writeFile(Path file) throws IOException;
 
     /**
-     * Writes a part of a file, in order with all other output. The bytes are read as they are sent, by the kernel where it
-     * can, so they take no memory. They count as {@linkplain #unsentBytes unsent}, but towards the limits a file counts as 256 bytes. If the file
-     * shrinks meanwhile, the connection closes with a cause and a reset. Leave the file in place until {@link #whenSent}
-     * completes: a loop keeps only 64 open, and opens the others again when their turn comes.
+     * Writes part of a file, in order with all other output. The bytes are read as they are sent, by the kernel where
+     * it can, so they take no memory. They count as {@linkplain #unsentBytes unsent}, but towards the limits a whole
+     * file counts as 256 bytes. A slow disk holds up the loop.
      *
-     * @throws IOException if the file is missing, unreadable or no regular file, or ends before the part does. The
-     *     connection is then as it was
+     * <p>Do not change, replace or delete the file until {@link #whenSent} completes: a loop keeps only 64 files open,
+     * and opens the others again when their turn comes. If the file has shrunk or cannot be opened again, the peer sees
+     * a reset and {@link AeHandler#onClose} gets the cause.
+     *
+     * @throws IOException if the file is missing, unreadable or not a regular file, or if it ends before the part does.
+     *     The connection stays usable
      * @throws IllegalArgumentException if the position or the count is negative
      * @throws IllegalStateException after {@link #shutdownOutput}
      */
     void writeFile(Path file, long position, long count) throws IOException;
 
     /**
-     * From now on writes all input, unread bytes included, to another connection in place of {@code onData}. It ends a
-     * pause, and reads no faster than the other can send. The end of the input ends the other's output, before {@code
-     * onEnd}. If either closes before that, the other sends what it has, resets its peer and gets a cause. A proxy calls it
-     * both ways.
+     * Sends all of this connection's input, unread bytes included, to another connection instead of to {@code onData}.
+     * It resumes reading if that was paused, and reads no faster than the other connection can send. A proxy calls it
+     * in both directions.
      *
-     * @throws IllegalArgumentException if the other is on another loop
-     * @throws IllegalStateException if this input already goes to a pipe, or the other is already fed by one
+     * <p>When the input ends, the other connection's output is shut down, and then {@code onEnd} is called. If either
+     * connection closes before that, the remaining one sends what it has, resets its peer, and gets a cause in {@code
+     * onClose}.
+     *
+     * @throws IllegalArgumentException if the other connection is on another loop
+     * @throws IllegalStateException if this connection's input is piped already, or something is piped to the other
+     *     already
      */
     void pipeTo(AeConnection other);
 
     /**
-     * Switches to TLS, as STARTTLS does. What was written before goes in the clear, and what is written from now on waits
-     * for the handshake. Input that the handler has not used goes to the handshake at once, and never to the handler, so in {@code onData} move
-     * the position past the request first. If the
-     * handshake fails, {@link AeHandler#onClose} gets the cause.
+     * Switches to TLS, as STARTTLS does. What was written before goes in the clear, and what is written from now on
+     * waits for the handshake. If the handshake fails, {@link AeHandler#onClose} gets the cause.
      *
-     * @throws IllegalStateException if it uses TLS already, after {@link #shutdownOutput}, or if it is a client that has no
-     *     name to check
+     * <p>Input that the handler has not consumed goes to the handshake at once, and never to the handler. So in {@code
+     * onData}, move the buffer's position past the request before you call this.
+     *
+     * @throws IllegalStateException if the connection uses TLS already, after {@link #shutdownOutput}, or if it is a
+     *     client that has no name to check the server's certificate against
      */
     void startTls(AeTls tls);
 
@@ -82,42 +99,61 @@ public interface AeConnection {
     /** The protocol that TLS's ALPN agreed on, if any. */
     Optional<String> applicationProtocol();
 
-    /** How many of the bytes that were written are not yet with the kernel. Zero once they have been dropped. */
+    /**
+     * How many of the bytes that were written have not yet been handed to the kernel. It is zero once a close has
+     * dropped them.
+     */
     long unsentBytes();
 
     /**
-     * Completes once all that has been written so far is with the kernel, or fails with an {@link IOException} if any of
-     * it never will be. If it is not complete when it is returned, the loop's thread completes it, before {@code onClose}.
-     * With the kernel is not yet delivered: only a null cause in {@link AeHandler#onClose} says that.
+     * Returns a future that completes once everything written so far has been handed to the kernel, or fails with an
+     * {@link IOException} if any of it never will be. Unless it is complete already, the loop's thread completes it,
+     * before {@code onClose}.
+     *
+     * <p>The peer may not have the bytes yet. Only a null cause in {@link AeHandler#onClose} shows that they were
+     * delivered.
      */
     CompletableFuture<Void> whenSent();
 
     /**
-     * False from when unsent output passes the high-water mark until half of the mark is left; meanwhile, by default,
-     * the handler gets no input. It turns false sooner when connections are near their total limit. Either way {@link
-     * AeHandler#onDrain} follows. Also false, for good, once the output has been shut down or closed.
+     * Whether it is wise to write more. It turns false when unsent output passes the high-water mark, or sooner when
+     * the connections are near their total limit. It turns true again when half of the mark is left, and {@link
+     * AeHandler#onDrain} is then called. By default the handler gets no input in between.
+     *
+     * <p>It is also false once the output has been shut down or the connection is closing, and then stays so.
      */
     boolean isWritable();
 
-    /** Holds back input, so that in time the peer must wait. */
+    /**
+     * Stops the calls of {@code onData} and {@code onEnd} until {@link #resumeReading}. Once the buffers have filled,
+     * the peer has to wait.
+     */
     void pauseReading();
 
-    /** Undoes {@link #pauseReading}. Bytes that the handler has left are offered again. */
+    /** Undoes {@link #pauseReading}. Bytes that the handler left unconsumed are offered to it again. */
     void resumeReading();
 
-    /** Ends the output once what was written has left. When the peer has ended too, the connection closes. */
+    /**
+     * Sends the end of the stream after what has been written, and goes on reading. When the peer has ended its stream
+     * too, the connection closes.
+     */
     void shutdownOutput();
 
     /**
-     * Closes once the peer has acknowledged what was written, or with a cause once it has taken none of that for the close
-     * time-out. Further input is discarded.
+     * Starts to close, and returns without waiting. What was written is still sent, and further input is discarded.
+     * {@link AeHandler#onClose} is called once the peer has acknowledged the output, or with a cause if the peer takes
+     * none of it for the {@linkplain AeConnectionOptions#withCloseTimeout close time-out}. Calling it again does no
+     * harm.
      */
     void close();
 
-    /** Closes at once, drops unsent output, and resets the peer. */
+    /** Closes at once, drops unsent output, and resets the peer. {@link AeHandler#onClose} follows. */
     void abort();
 
-    /** False once it is closing, closed or has failed. After a failure, the input that came before it still arrives. */
+    /**
+     * False once the connection is closing, has closed or has failed. After a failure, the handler still gets the input
+     * that arrived before it.
+     */
     boolean isOpen();
 
     /** This end's address. It is known in every call of the handler, {@code onClose} included. */

@@ -18,13 +18,16 @@ import org.ae4j.net.stream.Settings.ReadAhead;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The limits and time-outs of connections. Immutable, so any thread may use it: each {@code with}
- * returns a copy. A connection that passes a hard limit is closed with an {@link AeLimitException}.
+ * The limits, time-outs and other settings of connections. Immutable, so any thread may use it: each {@code with}
+ * method returns a copy.
  *
  * <pre>{@code
  * AeConnectionOptions options = AeConnectionOptions.defaults().withIdleTimeout(Duration.ofMinutes(5));
  * AeServer.builder(loop).options(options).listen(address, handlers);
  * }</pre>
+ *
+ * <p>A connection that passes a hard limit is closed with an {@link AeLimitException}. A size that is negative or above
+ * its maximum, or a negative time, throws {@link IllegalArgumentException}.
  */
 public final class AeConnectionOptions {
     private static final AeConnectionOptions DEFAULTS = new AeConnectionOptions();
@@ -33,7 +36,7 @@ public final class AeConnectionOptions {
     private int maxInput = 64 << 20;
     private int maxOutput = 256 << 20;
     private Budget budget = new Budget(Runtime.getRuntime().maxMemory() / 4);
-    /** Null leaves it to the side. */
+    /** Null means the default, which differs between servers and clients. */
     private @Nullable ReadAhead readAhead;
 
     private boolean fullDuplex;
@@ -52,7 +55,10 @@ public final class AeConnectionOptions {
         return DEFAULTS;
     }
 
-    /** The unsent bytes past which a connection is not {@linkplain AeConnection#isWritable writable}. Default 64 KiB. */
+    /**
+     * How many bytes may be unsent before a connection stops being {@linkplain AeConnection#isWritable writable}.
+     * Default 64 KiB, at most 1 GiB.
+     */
     public AeConnectionOptions withHighWaterMark(int bytes) {
         AeConnectionOptions copy = copy();
         copy.highWaterMark = checkSize("the high-water mark", bytes);
@@ -60,8 +66,9 @@ public final class AeConnectionOptions {
     }
 
     /**
-     * The hard limit on input that has been read and not used. Reading stops there while output waits; a handler that
-     * leaves more than this, with nothing to wait for, is closed. Default 64 MiB, at most 1 GiB.
+     * The hard limit on input that has been read and that the handler has not consumed. While the connection is paused
+     * or not writable, reading stops at this limit. Otherwise a handler that leaves more than this has its connection
+     * closed. Default 64 MiB, at most 1 GiB.
      */
     public AeConnectionOptions withMaxInput(int bytes) {
         AeConnectionOptions copy = copy();
@@ -77,10 +84,14 @@ public final class AeConnectionOptions {
     }
 
     /**
-     * The hard limit on the buffers of all connections that use the result or its copies. As it nears, connections turn
-     * unwritable sooner and read less. Past it, a loop that holds much closes those whose peers take no output, and then
-     * its largest holder. Buffers of up to 512 bytes are free. By default all connections in the JVM share a quarter of
-     * the maximum heap.
+     * The hard limit on the buffers of all the connections that use the returned options, or copies made from them.
+     * Buffers of up to 512 bytes are not counted. By default all the connections in the JVM share a quarter of the
+     * maximum heap.
+     *
+     * <p>Near the limit, connections stop being writable sooner, and read less. Past it, a loop closes its connections
+     * whose peers have stopped reading, and then the one that holds the most.
+     *
+     * @throws IllegalArgumentException if the limit is not positive
      */
     public AeConnectionOptions withMaxTotal(long bytes) {
         if (bytes <= 0) {
@@ -92,9 +103,11 @@ public final class AeConnectionOptions {
     }
 
     /**
-     * Whether to go on reading, up to the input limit, while input is held back for unsent output. If both ends waited, a
-     * large request would deadlock. By default a client reads ahead at once, and a server when its peer has taken no
-     * output for 100 ms. With false, a peer that has sent more and takes no output is closed at the close time-out.
+     * Whether a connection that is not writable goes on reading, up to the input limit, although its handler has to
+     * wait for that input. Without this, a peer that writes a large request before it reads anything would deadlock.
+     *
+     * <p>By default a client reads ahead at once, and a server does once its peer has taken no output for 100 ms. With
+     * false, a deadlocked connection is closed at the close time-out.
      */
     public AeConnectionOptions withReadAhead(boolean readAhead) {
         AeConnectionOptions copy = copy();
@@ -113,8 +126,8 @@ public final class AeConnectionOptions {
     }
 
     /**
-     * Calls {@link AeHandler#onIdle}, which by default closes, when no byte has moved either way for this long. Time for
-     * which the handler has paused reading does not count. Zero, the default, is never.
+     * Calls {@link AeHandler#onIdle}, which by default closes, when no byte has moved in either direction for this
+     * long. Time during which the handler has paused reading does not count. The default, zero, means no time-out.
      */
     public AeConnectionOptions withIdleTimeout(Duration timeout) {
         AeConnectionOptions copy = copy();
@@ -123,9 +136,9 @@ public final class AeConnectionOptions {
     }
 
     /**
-     * How long to wait for a peer that takes none of the output, after {@link AeConnection#close}, or when that peer has
-     * also sent more than will be held for it. It also bounds how long a failure waits for a paused handler. Default 30
-     * seconds.
+     * How long to wait for a peer that takes none of the output, either after {@link AeConnection#close} or when
+     * reading has stopped at the input limit. It is also how long a paused handler has to take the remaining input of a
+     * connection that has failed. Default 30 seconds.
      */
     public AeConnectionOptions withCloseTimeout(Duration timeout) {
         AeConnectionOptions copy = copy();
@@ -133,7 +146,10 @@ public final class AeConnectionOptions {
         return copy;
     }
 
-    /** Sets an option of {@link org.ae4j.AeIo}. For TCP, {@code TCP_NODELAY} and {@code SO_KEEPALIVE} start on. */
+    /**
+     * Sets one of the socket options that {@link org.ae4j.AeIo} lists. Any other makes the listen or the connect fail.
+     * For TCP, {@code TCP_NODELAY} and {@code SO_KEEPALIVE} are on by default.
+     */
     public <T> AeConnectionOptions withSocketOption(SocketOption<T> option, T value) {
         AeConnectionOptions copy = copy();
         copy.socketOptions = new LinkedHashMap<>(socketOptions);
@@ -156,14 +172,17 @@ public final class AeConnectionOptions {
         return copy;
     }
 
-    /** Uses TLS from the first byte. {@link AeHandler#onOpen} and a connect's future follow the handshake. */
+    /**
+     * Uses TLS from the first byte. {@link AeHandler#onOpen} is called, and a connect's future completes, only after
+     * the handshake.
+     */
     public AeConnectionOptions withTls(AeTls tls) {
         AeConnectionOptions copy = copy();
         copy.tls = requireNonNull(tls, "tls");
         return copy;
     }
 
-    /** What these options come to for a client. Threads that race here make equal, immutable results. */
+    /** These options with a client's defaults filled in. Threads that race here make equal, immutable results. */
     Options settings() {
         Options settings = clientSettings;
         if (settings == null) {
@@ -173,7 +192,7 @@ public final class AeConnectionOptions {
         return settings;
     }
 
-    /** What these options come to for a server. */
+    /** These options with a server's defaults filled in. */
     Options serverSettings() {
         return settings(ReadAhead.WHEN_STALLED);
     }

@@ -8,12 +8,12 @@ import org.ae4j.net.stream.Log;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a program does with a connection. The connection's loop calls it, on its thread. A method that throws closes
- * that connection only, with a reset, and {@link #onClose} gets the cause.
+ * Receives a connection's input and events, on the thread of the connection's loop. A method must not block. If one
+ * throws, that connection alone is closed, its peer sees a reset, and {@link #onClose} gets the exception as its cause.
  *
  * <pre>{@code
- * AeHandler integers = (c, in) -> {
- *     while (in.remaining() >= 4) {      // A part of a number stays, and comes again with the rest.
+ * AeHandler addOne = (c, in) -> {
+ *     while (in.remaining() >= 4) { // An incomplete number stays in the buffer until the rest arrives.
  *         c.write(ByteBuffer.allocate(4).putInt(0, in.getInt() + 1));
  *     }
  * };
@@ -23,9 +23,10 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("exports") // Users need not have JSpecify.
 public interface AeHandler {
     /**
-     * Bytes have arrived. Move the position past those that you use. If you used some, the rest come again at once.
-     * Otherwise they come again with the next bytes, or when a {@linkplain AeConnection#pauseReading pause} ends, or when
-     * the connection is {@linkplain AeConnection#isWritable writable} again.
+     * Bytes have arrived. Consume them by moving the buffer's position. If you consume only some, this is called again
+     * at once with the rest. If you consume none, they are offered again when more arrive, when a {@linkplain
+     * AeConnection#pauseReading pause} ends, or when the connection becomes {@linkplain AeConnection#isWritable
+     * writable} again.
      *
      * <p>The buffer belongs to the loop. You may read and change the bytes between its position and its limit, set its
      * byte order and its mark, and lower its limit while you read a part. Do not {@code compact}, {@code clear} or {@code
@@ -37,20 +38,23 @@ public interface AeHandler {
     void onData(AeConnection c, ByteBuffer in) throws IOException;
 
     /**
-     * A client's TLS handshake has failed, at a server {@linkplain AeConnectionOptions#withTls with TLS}. It is the only
-     * call that this handler gets. The default logs the cause as {@code DEBUG}.
+     * The TLS handshake of an accepted or adopted connection has failed. This is then the only call that the handler
+     * gets for that connection. The default logs the cause at {@code DEBUG}.
      */
     default void onHandshakeFailure(AeConnection c, Throwable cause) {
         Log.handshakeFailed(cause);
     }
 
-    /** The first call. With TLS it follows the handshake. */
+    /** The connection is open. This is the first call, and with TLS it follows the handshake. */
     default void onOpen(AeConnection c) throws IOException {}
 
     /**
-     * The peer has finished sending, and may still be reading. The default closes. If the handler is waiting for
-     * {@link #onDrain} or {@link AeConnection#whenSent}, it does so once that stops, so that a stream is not cut short. A
-     * connection that another is {@linkplain AeConnection#pipeTo piped to} is left to that pipe.
+     * The peer has finished sending, and may still be reading. Override this if replies may still be on their way from
+     * a timer or another thread, unless you pause reading meanwhile.
+     *
+     * <p>The default closes the connection. If the handler is waiting for {@link #onDrain} or {@link
+     * AeConnection#whenSent}, the close comes once it has stopped waiting, so that a long reply is not cut short. If
+     * another connection is {@linkplain AeConnection#pipeTo piped} to this one, the close comes when that pipe ends.
      */
     default void onEnd(AeConnection c) throws IOException {
         Endings.closeAfterStream(c, this);
@@ -60,29 +64,35 @@ public interface AeHandler {
     default void onDrain(AeConnection c) throws IOException {}
 
     /**
-     * Nothing has moved either way for the {@linkplain AeConnectionOptions#withIdleTimeout idle time-out}. If the
-     * connection stays open, as when this sends a heartbeat, the time-out starts again. The default throws a {@link
-     * SocketTimeoutException}. From here that exception is no fault: it closes the connection, and the peer then sees a reset only if output is lost.
+     * No byte has moved in either direction for the {@linkplain AeConnectionOptions#withIdleTimeout idle time-out}. If
+     * the connection stays open, as when this sends a heartbeat, the time-out starts again.
+     *
+     * <p>The default throws a {@link SocketTimeoutException}, which closes the connection. Unlike other exceptions,
+     * that one resets the peer only if output would be lost.
      */
     default void onIdle(AeConnection c) throws IOException {
         throw new SocketTimeoutException("the connection was idle for its time-out");
     }
 
     /**
-     * A graceful shutdown has begun: finish the work in hand and close, within its time. The default closes, as that of
-     * {@link #onEnd} does. Override it if replies may still be on their way from a timer or another thread.
+     * A graceful shutdown has begun, so finish the work in hand and close within the grace period. The default closes
+     * in the same way as that of {@link #onEnd}. Override it if replies may still be on their way from a timer or
+     * another thread.
      */
     default void onShutdown(AeConnection c) throws IOException {
         Endings.closeAfterStream(c, this);
     }
 
     /**
-     * The last call, made exactly once. The default logs the cause to the {@link System.Logger} {@code org.ae4j.net}:
-     * a reset, a time-out or a failure of TLS as {@code DEBUG}, anything else as {@code WARNING}. Of those that one pass closes for the
+     * The connection has closed. This is the last call, and is made exactly once.
+     *
+     * <p>The default logs the cause to the {@link System.Logger} {@code org.ae4j.net}: a reset, a time-out or a TLS
+     * failure at {@code DEBUG}, and anything else at {@code WARNING}. If one pass closes several connections for the
      * total limit, only the first is a warning.
      *
-     * @param cause null if the peer's system has acknowledged all that was written while the connection was open, or if {@link AeConnection#abort} was
-     *     called
+     * @param cause null if {@link AeConnection#abort} was called, or if the peer's system has acknowledged everything
+     *     that was written while the connection was open. Only the native backends on Linux can be sure of the last 2
+     *     KiB
      */
     default void onClose(AeConnection c, @Nullable Throwable cause) {
         if (cause != null) {

@@ -2,7 +2,10 @@ package org.ae4j.net;
 
 import java.io.IOException;
 
-/** Why a connection was closed for holding too much input or output. Any thread may use it. */
+/**
+ * The cause that {@link AeHandler#onClose} gets when a connection has held too much input or output. Any thread may use
+ * it.
+ */
 public final class AeLimitException extends IOException {
     private static final long serialVersionUID = 1;
 
@@ -11,7 +14,10 @@ public final class AeLimitException extends IOException {
         super(message);
     }
 
-    /** It has no stack trace: thousands may pass a limit at once, and logging theirs would hold up the loop. */
+    /**
+     * Records no stack trace. Thousands of connections may pass a limit at once, and logging their stack traces would
+     * hold up the loop.
+     */
     @Override
     public synchronized Throwable fillInStackTrace() {
         return this;

@@ -10,8 +10,9 @@ import org.ae4j.net.endpoint.Group;
 import org.ae4j.net.stream.Log;
 
 /**
- * Loops that run on threads of their own, for {@link AeServer#builder(AeLoopGroup)} and for clients. What a callback
- * throws is logged to the {@link System.Logger} {@code org.ae4j.net}, and its thread lives on. Any thread may call it.
+ * Loops that run on threads of their own, so that a {@linkplain AeServer#builder(AeLoopGroup) server} or many clients
+ * can use several cores. What a callback throws is logged to the {@link System.Logger} {@code org.ae4j.net}, and its
+ * loop carries on. Any thread may call it.
  *
  * <pre>{@code
  * AeLoopGroup group = AeLoopGroup.start(Runtime.getRuntime().availableProcessors());
@@ -31,15 +32,21 @@ public final class AeLoopGroup implements AutoCloseable {
         this.loops = group.loops();
     }
 
-    /** Starts default loops, on threads named {@code ae-loop-0} and so on. They keep the JVM alive until closed. */
+    /**
+     * Starts this many loops with the default settings, on threads named {@code ae-loop-0} and so on.
+     *
+     * @see #start(int, String, Consumer)
+     */
     public static AeLoopGroup start(int size) {
         return start(size, "ae-loop", builder -> {});
     }
 
     /**
-     * Starts loops on threads named {@code name-0} and so on.
+     * Starts this many loops, on threads named {@code name-0} and so on. The threads keep the JVM alive until the group
+     * is closed.
      *
-     * @param settings changes the builder that makes them, to pick a backend for instance
+     * @param settings changes the builder that makes the loops, to pick a backend for instance
+     * @throws IllegalArgumentException if the size is not positive
      * @throws OutOfMemoryError if there is not enough direct memory for every loop; none is then left running
      */
     public static AeLoopGroup start(int size, String name, Consumer<Ae.Builder> settings) {
@@ -51,22 +58,25 @@ public final class AeLoopGroup implements AutoCloseable {
         return new AeLoopGroup(new Group(size, name, builder));
     }
 
-    /** The loops. Reach them with {@code execute}. */
+    /** The loops. Their own threads run them, so hand them work with {@code execute}. */
     public List<AeEventLoop> loops() {
         return loops;
     }
 
-    /** Each loop in turn. */
+    /** Returns another loop at each call, in rotation, for spreading clients over the group. */
     public AeEventLoop next() {
         return loops.get(Math.floorMod(turn.getAndIncrement(), loops.size()));
     }
 
     /**
-     * Shuts down every server and connection on the loops, as {@link AeServer#shutdown} does. From now on the loops refuse
-     * to connect or listen, but take tasks. They close together, once all connections have gone or the time is up.
+     * Shuts down every server and connection on the loops, as {@link AeServer#shutdown} does. From now on the loops
+     * refuse to connect or listen, but still take tasks. They close together, once all connections have closed or the
+     * grace period is over.
      *
-     * <p>It waits for the threads to end, unless it is called from one of them or is interrupted. It gives up on a loop
-     * that is stuck in a callback half a second after the grace period, and logs where that loop is.
+     * <p>It waits for the threads to end, unless one of them calls it or the caller is interrupted. If a loop is still
+     * stuck in a callback half a second after the grace period, this logs that loop's stack and stops waiting for it.
+     *
+     * @throws IllegalArgumentException if the grace period is negative
      */
     public void shutdown(Duration grace) {
         group.shutdown(grace);

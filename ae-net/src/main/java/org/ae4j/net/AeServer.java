@@ -9,11 +9,12 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.ae4j.AeEventLoop;
+import org.ae4j.net.endpoint.Inherited;
 import org.ae4j.net.endpoint.Server;
 
 /**
  * Listens on TCP and Unix addresses, and gives each client a handler. Closing its loop closes it. Any thread may call
- * it, with the proviso at {@link #close}.
+ * it, but see {@link #close}.
  *
  * <pre>{@code
  * AeServer echo = AeServer.builder(loop).listen(new InetSocketAddress(7070), () -> (c, in) -> c.write(in));
@@ -21,14 +22,35 @@ import org.ae4j.net.endpoint.Server;
  * }</pre>
  */
 public interface AeServer extends AutoCloseable {
-    /** Starts a server on one loop. */
+    /** Returns a builder for a server that runs on one loop. */
     static Builder builder(AeEventLoop loop) {
         return new Builder(List.of(loop), false);
     }
 
-    /** Starts a server that gives each client to the loop of the group that has the fewest. */
+    /** Returns a builder for a server that gives each new client to the group's loop that has the fewest. */
     static Builder builder(AeLoopGroup group) {
         return new Builder(group.loops(), true);
+    }
+
+    /**
+     * Serves one inherited connection that another process accepted, such as descriptor 3 under systemd's {@code
+     * Accept=yes}, or descriptor 0 under inetd. The connection has a server's defaults, and with TLS this end is the
+     * server. For an inherited listener, use {@link Builder#adopt}.
+     *
+     * <pre>{@code
+     * AeServer.adoptConnection(loop, 3, AeConnectionOptions.defaults(), handlers.get());
+     * }</pre>
+     *
+     * <p>The handler's {@code onOpen} is called before this returns. With TLS it is called after the handshake, and if
+     * that fails, the handler gets {@link AeHandler#onHandshakeFailure} instead. The connection closes the descriptor.
+     *
+     * @throws IOException if the descriptor is closed or is not a connected stream socket. It is then left as it was
+     * @throws IllegalStateException if the loop is closed, or another thread is running it
+     * @throws UnsupportedOperationException if the backend cannot use the system's descriptors, as nio cannot
+     */
+    static AeConnection adoptConnection(AeEventLoop loop, int fd, AeConnectionOptions options, AeHandler handler)
+            throws IOException {
+        return Inherited.accepted(loop, fd, options.serverSettings(), requireNonNull(handler, "handler"));
     }
 
     /** The first address, with the port that was picked if it was 0. */
@@ -42,28 +64,36 @@ public interface AeServer extends AutoCloseable {
     /** How many clients are connected: those whose handlers have not had {@code onClose}. */
     int clients();
 
-    /** How many clients have been admitted. */
+    /** How many clients have been admitted since the server started. */
     long accepted();
 
-    /** How many clients have been turned away for being one too many. */
+    /** How many clients have been turned away because the server had reached {@link Builder#maxClients}. */
     long refused();
 
     /**
-     * Stops listening and calls each handler's {@link AeHandler#onShutdown}, which by default flushes and closes.
-     * Connections that outlast the grace period are cut off, with a cause if their output was not all delivered.
+     * Stops listening and calls each handler's {@link AeHandler#onShutdown}, which by default sends what was written
+     * and closes. Connections that outlast the grace period are cut off, with a cause if their output was not all
+     * delivered. It returns without waiting, and leaves the loop open.
      *
-     * @return completes once every handler has had its {@code onClose}; the loop must run until then
+     * @return a future that completes once every handler has had its {@code onClose}; the loop must run until then
+     * @throws IllegalArgumentException if the grace period is negative
      */
     CompletableFuture<Void> shutdown(Duration grace);
 
     /**
-     * Stops listening, and closes each connection after one last write. If another thread is running the loop, it hands
-     * that thread the work and returns; while none is, one thread at a time may use the loop, as ever.
+     * Stops listening, and closes each connection after one last attempt to send its output. To give clients more time,
+     * use {@link #shutdown}.
+     *
+     * <p>If another thread is running the loop, this hands the work to that thread and returns. If no thread is, this
+     * uses the loop itself, so no other thread may use it meanwhile.
      */
     @Override
     void close();
 
-    /** A server's settings. One thread at a time may use it. */
+    /**
+     * A server's settings. One thread at a time may use it. A number that is not positive throws {@link
+     * IllegalArgumentException}.
+     */
     final class Builder {
         private final List<AeEventLoop> loops;
         private final boolean grouped;
@@ -78,15 +108,18 @@ public interface AeServer extends AutoCloseable {
         }
 
         /**
-         * The most sockets at once, over all addresses and loops. One that is closing counts, but makes way for a new
-         * client once its output has been delivered. Default 10,000.
+         * The most clients at once, over all addresses and loops. A connection that is closing counts too, but gives up
+         * its place to a new client once its output has been delivered. Default 10,000.
          */
         public Builder maxClients(int maxClients) {
             this.maxClients = positive("maxClients", maxClients);
             return this;
         }
 
-        /** A short message for a client that is one too many, sent before it is closed. Default none. */
+        /**
+         * A short message that a client is sent before it is turned away for {@link #maxClients}. The array is copied.
+         * By default nothing is sent.
+         */
         public Builder refusal(byte[] message) {
             this.refusal = message.clone();
             return this;
@@ -104,17 +137,23 @@ public interface AeServer extends AutoCloseable {
             return this;
         }
 
-        /** Listens on one address. */
+        /** Listens on one address. See {@link #listen(List, Supplier)}. */
         public AeServer listen(SocketAddress address, Supplier<? extends AeHandler> handlers) throws IOException {
             return listen(List.of(address), handlers);
         }
 
         /**
-         * Listens on all the addresses, or on none. They may include both {@code 0.0.0.0} and {@code ::} with one port. A
-         * Unix socket file that a dead server left is replaced; no other file is. For one loop, call it as the loop's
-         * owner; for a group, from any thread.
+         * Listens on all the addresses, or if one fails, on none. They may include both {@code 0.0.0.0} and {@code ::}
+         * with one port. A Unix socket file that a dead server left is replaced, but no other file is.
          *
-         * @param handlers called for each client, on the thread of that client's loop
+         * <p>With a group, any thread may call it. With one loop, call it before the loop runs, or on the loop's
+         * thread.
+         *
+         * @param handlers called once for each client, on the thread of that client's loop
+         * @throws java.net.BindException if an address is in use, or is not this host's
+         * @throws IllegalArgumentException if there is no address
+         * @throws IllegalStateException if the server is for one loop, and that is closed or another thread is running
+         *     it
          */
         public AeServer listen(List<? extends SocketAddress> addresses, Supplier<? extends AeHandler> handlers)
                 throws IOException {
@@ -125,11 +164,13 @@ public interface AeServer extends AutoCloseable {
         }
 
         /**
-         * Serves a listening socket that the process has inherited, as from systemd, whose first is descriptor 3. The server
-         * closes it in the end, but leaves a Unix socket's file. Call it as you would {@code listen}.
+         * As {@link #listen(List, Supplier)}, on a listening socket that the process has inherited. Under systemd the
+         * first such socket is descriptor 3. Closing the server closes the socket, but does not delete a Unix socket's
+         * file.
          *
-         * @throws IOException if the descriptor is closed or is no listening stream socket. It is then left as it was
-         * @throws UnsupportedOperationException if the backend cannot use the system's descriptors
+         * @throws IOException if the descriptor is closed or is not a listening stream socket. It is then left as it
+         *     was
+         * @throws UnsupportedOperationException if the backend cannot use the system's descriptors, as nio cannot
          */
         public AeServer adopt(int listenerFd, Supplier<? extends AeHandler> handlers) throws IOException {
             return Server.adopt(listenerFd, config(handlers));

@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * is for that name or address.
  *
  * <pre>{@code
+ * SSLContext context = SSLContext.getDefault(); // A server's context must have its key and certificate.
  * AeTls tls = AeTls.of(context).withParameters(p -> p.setApplicationProtocols(new String[] {"h2"}));
  * AeServer.builder(loop).options(AeConnectionOptions.defaults().withTls(tls)).listen(address, handlers);
  * }</pre>
@@ -63,14 +64,19 @@ public final class AeTls {
     }
 
     /**
-     * Changes each connection's parameters, to ask for client certificates or to offer ALPN for instance. The consumer is
-     * given the safe defaults, after any earlier change, so whatever it does not set stays as it was.
+     * Changes each connection's parameters, to ask for client certificates or to offer ALPN for instance. The consumer
+     * runs on the connection's loop. It is given the defaults, with any earlier changes applied, so whatever it does
+     * not set stays as it was.
      */
     public AeTls withParameters(Consumer<SSLParameters> change) {
         return new AeTls(contexts, this.change.andThen(requireNonNull(change, "change")), peerName, handshakeTimeout);
     }
 
-    /** The name or IP address that a client sends and checks, in place of the one that it dialled. A server ignores it. */
+    /**
+     * The name or IP address that a client sends and checks, in place of the one that it dialled. A server ignores it.
+     *
+     * @throws IllegalArgumentException if the name is blank
+     */
     public AeTls withPeerName(String name) {
         if (name.isBlank()) {
             throw new IllegalArgumentException("the peer's name is blank");
@@ -78,7 +84,11 @@ public final class AeTls {
         return new AeTls(contexts, change, name, handshakeTimeout);
     }
 
-    /** How long a peer may take over the handshake. Default 10 seconds. */
+    /**
+     * How long the handshake may take. Default 10 seconds.
+     *
+     * @throws IllegalArgumentException if the time-out is not positive
+     */
     public AeTls withHandshakeTimeout(Duration timeout) {
         if (timeout.isNegative() || timeout.isZero()) {
             throw new IllegalArgumentException("the handshake time-out is not positive: " + timeout);
@@ -91,7 +101,7 @@ public final class AeTls {
         return handshakeTimeout;
     }
 
-    /** A new engine, as a server's connection gets it. */
+    /** Creates the engine that an accepted connection would use, which is a way to inspect these settings. */
     public SSLEngine serverEngine() {
         SSLEngine engine = contexts.get().createSSLEngine();
         engine.setUseClientMode(false);
@@ -102,14 +112,14 @@ public final class AeTls {
     }
 
     /**
-     * A new engine, as a client's connection gets it.
+     * Creates the engine that an outgoing connection would use, which is a way to inspect these settings.
      *
      * @param dialled the host's name or IP address, or null if there is none, as for a Unix socket
      * @throws IllegalStateException if there is no name to check the certificate against
      */
     public SSLEngine clientEngine(@Nullable String dialled, int port) {
         String name = peerName != null ? peerName : dialled;
-        // A certificate names neither the root's dot, nor the brackets or the interface of an IPv6 address.
+        // Certificates omit a name's trailing dot, and an IPv6 address's brackets and interface.
         String host = name == null ? null : name.replaceAll("^\\[|(%.*|]|\\.)$", "");
         SSLEngine engine = contexts.get().createSSLEngine(host, port);
         engine.setUseClientMode(true);

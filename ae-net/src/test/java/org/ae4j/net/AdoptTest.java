@@ -1,6 +1,7 @@
 package org.ae4j.net;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -13,6 +14,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import javax.net.ssl.SSLException;
+import org.ae4j.Ae;
 import org.ae4j.AeIo;
 import org.ae4j.net.tls.Engine;
 import org.ae4j.net.tls.Identity;
@@ -85,6 +88,24 @@ class AdoptTest extends TlsFixture {
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void c33_anAcceptedConnectionWithTlsIsTheServer(boolean peerSpeaksTls) throws IOException {
+        int listener = outsideIo().listen(ANY_PORT, 1);
+        closeLater(() -> outsideIo().close(listener));
+        Peer plain = dial(outsideIo().localAddress(listener));
+        outsideIo().await(listener, Ae.READABLE, -1);
+        AeConnection c = AeServer.adoptConnection(
+                loop, outsideIo().accept(listener), NARROW.withTls(tls(Identity.LOCALHOST)), probe(ECHO));
+        if (peerSpeaksTls) {
+            secure(plain, client(TLS_13)).expectEcho();
+            assertEquals(TLS_13, c.tlsSession().orElseThrow().getProtocol());
+        } else {
+            plain.send("GET / HTTP/1.0\r\n\r\n");
+            assertInstanceOf(SSLException.class, handshakeFailure());
+        }
+    }
+
     @Test
     void c33_aDescriptorOfTheWrongKindIsRefusedAndLeftAsItWas() throws IOException {
         AeIo io = outsideIo();
@@ -98,6 +119,7 @@ class AdoptTest extends TlsFixture {
         }
         for (int fd : new int[] {listener, pipe[0]}) {
             assertThrows(IOException.class, () -> AeClient.adopt(loop, fd, DEFAULTS, ECHO));
+            assertThrows(IOException.class, () -> AeServer.adoptConnection(loop, fd, DEFAULTS, ECHO));
         }
         assertEquals(AeIo.NO_CONNECTION, io.accept(listener));
         assertLoopIsEmpty();

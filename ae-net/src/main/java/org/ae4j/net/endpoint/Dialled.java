@@ -5,8 +5,6 @@ import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.util.function.BiConsumer;
 import javax.net.ssl.SSLEngine;
-import org.ae4j.AeEventLoop;
-import org.ae4j.net.AeConnection;
 import org.ae4j.net.AeHandler;
 import org.ae4j.net.AeTls;
 import org.ae4j.net.stream.Connection;
@@ -14,7 +12,7 @@ import org.ae4j.net.stream.Owner;
 import org.jspecify.annotations.Nullable;
 
 /** What a client's connection keeps of its connect: the name that TLS is to check, and who waits for it to open. */
-public final class Dialled implements Owner {
+final class Dialled implements Owner {
     /** Null if it dialled no name. */
     private final @Nullable String name;
 
@@ -27,25 +25,6 @@ public final class Dialled implements Owner {
                                 .equals(internet.getAddress().getHostAddress()));
         this.name = named && address instanceof InetSocketAddress internet ? internet.getHostString() : null;
         this.waiting = waiting;
-    }
-
-    /** A client's connection on a socket that somebody else has connected. */
-    public static AeConnection adopt(AeEventLoop loop, int inherited, Options options, AeHandler handler)
-            throws IOException {
-        Site site = Site.of(loop);
-        if (site.isShuttingDown()) {
-            throw Site.shutDown("adopt");
-        }
-        int fd = options.adopt(loop.io(), inherited, false);
-        SocketAddress remote = null;
-        try {
-            remote = loop.io().remoteAddress(fd);
-        } catch (IOException e) {
-            // The peer has just reset it, and may have sent something first.
-        }
-        Connection connection = site.adopt(fd, null, remote, options, handler, new Dialled(null, null));
-        connection.open(options.tls());
-        return connection;
     }
 
     @Override
