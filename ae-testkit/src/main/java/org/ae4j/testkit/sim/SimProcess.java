@@ -31,6 +31,8 @@ final class SimProcess {
         }
     }
 
+    private static final ThreadLocal<@Nullable SimProcess> CURRENT = new ThreadLocal<>();
+
     private final Machine machine;
     private final Parent parent;
     private @Nullable String fate;
@@ -40,6 +42,11 @@ final class SimProcess {
     SimProcess(Machine machine, Parent parent) {
         this.machine = machine;
         this.parent = parent;
+    }
+
+    /** The process whose code the calling thread is executing, if any. */
+    static @Nullable SimProcess current() {
+        return CURRENT.get();
     }
 
     Machine machine() {
@@ -64,6 +71,8 @@ final class SimProcess {
 
     /** Runs some of the program's code. Whatever it throws once the process has ended is of no account. */
     void execute(Runnable code) {
+        SimProcess caller = CURRENT.get();
+        CURRENT.set(this);
         executing = true;
         try {
             code.run();
@@ -75,9 +84,17 @@ final class SimProcess {
             if (isAlive()) {
                 throw e;
             }
+        } finally {
+            CURRENT.set(caller);
         }
         executing = false;
         parent.returned();
+    }
+
+    void note(String text) {
+        synchronized (machine.network().timeline()) {
+            machine.network().trace().milestone(machine.name(), text);
+        }
     }
 
     void waits() {
