@@ -11,6 +11,6 @@ import java.util.Optional;
  *
  * @param name the backend's name, or {@code "(not loaded)"} for a provider that could not be constructed
  * @param priority the available backend with the highest one is the default
- * @param whyUnavailable what its check or its loading threw; empty if it is available
+ * @param whyUnavailable what was thrown when it was loaded or checked; empty if it is available
  */
 public record AeBackendStatus(String name, int priority, Optional<Throwable> whyUnavailable) {}

@@ -21,8 +21,8 @@ public final class AeCallbackException extends RuntimeException {
     /** The kinds of callback that a loop runs. Any thread may use them. */
     public enum Kind {
         /**
-         * An {@link AeFileProc}. One that throws loses the directions it was called for, unless it closed the fd with
-         * {@link AeIo#close} or gave them to another proc.
+         * An {@link AeFileProc}. If one throws, the loop stops watching the directions that it was called for, unless
+         * the proc had closed the descriptor with {@link AeIo#close} or registered another proc for them.
          */
         FILE,
         /** An {@link AeTimeProc}. One that throws ends its timer. */

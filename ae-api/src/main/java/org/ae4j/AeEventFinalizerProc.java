@@ -2,7 +2,10 @@ package org.ae4j;
 
 import org.jspecify.annotations.Nullable;
 
-/** Called exactly once for a timer, when it ends, is deleted, or its loop closes, on the thread that caused that. */
+/**
+ * Called exactly once for a timer: when it ends, when it is deleted, or when its loop closes. It runs on the thread
+ * that is running, or else using, the loop.
+ */
 @FunctionalInterface
 @SuppressWarnings("exports") // Users need not have JSpecify.
 public interface AeEventFinalizerProc {

@@ -26,12 +26,12 @@ import org.jspecify.annotations.Nullable;
  * and must not block.
  *
  * <p>A pass goes: before-sleep proc, {@link #flushBeforeSleep} actions, {@link #beforeNextSleep} actions, poll,
- * after-sleep proc, file procs, tasks, timers. A pass spends about 5 ms at most on a backlog of tasks, and as long on a
- * backlog of due timers. The rest keep their order and run in the next passes.
+ * after-sleep proc, file procs, tasks, timers. A pass spends at most about 5 ms on a backlog of tasks, and another 5 ms
+ * on due timers. The rest keep their order and run in the next passes.
  *
  * <p>While a thread is inside {@link #run} or {@link #processEvents}, it owns the loop and its {@link #io}, and other
- * threads may call only the methods marked <i>any thread</i>; one that would change the loop throws {@link
- * IllegalStateException}. At other times one thread at a time may use it.
+ * threads may call only the methods marked <i>any thread</i>; any other that would change the loop throws
+ * {@link IllegalStateException}. At other times one thread at a time may use it.
  */
 @SuppressWarnings("exports") // Users need not have JSpecify.
 public interface AeEventLoop extends Executor, AutoCloseable {
@@ -43,7 +43,7 @@ public interface AeEventLoop extends Executor, AutoCloseable {
 
     /**
      * Calls {@code proc} on every pass in which {@code fd} is ready in a direction of {@code mask}. Directions that are
-     * already registered stay; the descriptor's one client data is replaced.
+     * already registered stay so. A descriptor has one client data for both directions, which this replaces.
      *
      * @param mask {@link Ae#READABLE}, {@link Ae#WRITABLE} or both, and optionally {@link Ae#BARRIER}
      * @throws IllegalArgumentException for a bad mask, or a descriptor that is negative or not below the set size
@@ -53,7 +53,7 @@ public interface AeEventLoop extends Executor, AutoCloseable {
     void createFileEvent(int fd, int mask, AeFileProc proc, @Nullable Object clientData);
 
     /**
-     * Stops watching the directions in {@code mask}, at once: their procs are not called even for the current poll.
+     * Stops watching the directions in {@code mask}, at once: their procs are not called again, even in this pass.
      * Deleting {@code WRITABLE} also drops {@code BARRIER}. A direction that is not registered is ignored, and the
      * descriptor stays open.
      *
@@ -88,8 +88,8 @@ public interface AeEventLoop extends Executor, AutoCloseable {
     }
 
     /**
-     * Calls {@code proc} once the delay has passed, never early. A negative delay counts as zero, and a huge one never
-     * ends. Whatever the unit, the proc's result is in milliseconds.
+     * Calls {@code proc} once the delay has passed, never early. A negative delay counts as zero, and one of
+     * centuries never fires. Whatever the unit, the proc's result is in milliseconds.
      *
      * @param finalizer called exactly once, when the timer ends, is deleted, or the loop closes
      * @return an id that this loop never gives out again
@@ -141,7 +141,7 @@ public interface AeEventLoop extends Executor, AutoCloseable {
      * Runs one pass. A callback may call it, for a nested pass.
      *
      * @param flags {@link Ae#FILE_EVENTS}, {@link Ae#TIME_EVENTS} or both, and any other pass flags
-     * @return the descriptors that got a call, plus the timers and the tasks that ran
+     * @return the number of descriptors whose procs were called, plus the number of timers and tasks that ran
      * @throws AeCallbackException if a callback throws and there is no error proc; the loop stays usable
      * @throws IllegalStateException if the loop is closed, if passes are already nested 64 deep, or if this is a
      *     virtual thread and the flags allow a wait
@@ -177,15 +177,16 @@ public interface AeEventLoop extends Executor, AutoCloseable {
      * for one. <i>Any thread</i> may ask for it and use it. Its tasks run on the loop's thread, so they must not block.
      *
      * <pre>{@code
-     * ScheduledFuture<?> heartbeat = loop.scheduler().scheduleAtFixedRate(this::ping, 0, 1, TimeUnit.SECONDS);
+     * ScheduledFuture<?> heartbeat = loop.scheduler()
+     *         .scheduleAtFixedRate(() -> System.out.println("alive"), 0, 1, TimeUnit.SECONDS);
      * heartbeat.cancel(false);
      * }</pre>
      *
      * <ul>
      *   <li>A future keeps what its task throws. What a task given to {@code execute} throws goes to the error proc.
      *   <li>A fixed rate does not drift: runs that are late follow one another, one in each pass, until they catch up.
-     *   <li>Cancelling never interrupts the loop. It deletes the timer within the call on the loop's thread, and by a
-     *       task from any other.
+     *   <li>Cancelling never interrupts the loop. On the loop's thread it deletes the timer at once, and on any other
+     *       it queues a task to do so.
      *   <li>{@code shutdown} cancels periodic tasks and lets the others run when they are due. {@code shutdownNow}
      *       returns the tasks that wait, and the caller may run or cancel them; periodic ones come back cancelled. Neither
      *       affects the loop's other work.
@@ -215,8 +216,8 @@ public interface AeEventLoop extends Executor, AutoCloseable {
      * Runs the action once, directly after the next before-sleep proc has returned, and ahead of the {@link
      * #beforeNextSleep} actions. While a proc is installed, a pass that does not call it leaves the action waiting.
      *
-     * <p>Use it to send replies that the proc has made safe, as by syncing a log, before another action can add to
-     * them.
+     * <p>It is for a library that sends replies once the proc has synced a log. No other action can run in between, and
+     * write a reply that the sync did not cover.
      *
      * @throws IllegalStateException if the loop is closed, or another thread is running it
      */
@@ -232,7 +233,10 @@ public interface AeEventLoop extends Executor, AutoCloseable {
 
     /**
      * Sets the proc that runs first in each pass that has {@link Ae#CALL_BEFORE_SLEEP}, as those of {@link #run} do.
-     * Null clears it. If the proc throws, the pending actions wait for a later pass.
+     * Null clears it.
+     *
+     * <p>If the proc throws, the pending actions wait until a later call of it returns, which may be in {@link #close}.
+     * So a proc whose sync has failed must keep throwing, since a second sync can succeed without storing anything.
      *
      * @throws IllegalStateException if another thread is running the loop
      */
@@ -257,11 +261,11 @@ public interface AeEventLoop extends Executor, AutoCloseable {
      */
     void setDontWait(boolean dontWait);
 
-    /** The lowest descriptor number that the loop refuses. */
+    /** The set size: the loop refuses to register descriptors of this number and above. */
     int getSetSize();
 
     /**
-     * Changes the lowest descriptor number that the loop refuses.
+     * Changes the {@linkplain #getSetSize set size}.
      *
      * @return false, having changed nothing, if a registered descriptor would not fit
      * @throws IllegalArgumentException if the size is negative

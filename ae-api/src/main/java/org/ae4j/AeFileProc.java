@@ -7,6 +7,8 @@ import org.jspecify.annotations.Nullable;
  * descriptor stays ready, so one read for each call is enough.
  *
  * <pre>{@code
+ * int socket = loop.io().connect(address);
+ * ByteBuffer buffer = ByteBuffer.allocateDirect(8192);
  * loop.createFileEvent(socket, Ae.READABLE, (l, fd, data, mask) -> {
  *     try {
  *         if (l.io().read(fd, buffer.clear()) < 0) {

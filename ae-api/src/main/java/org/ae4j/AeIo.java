@@ -17,6 +17,15 @@ import org.jspecify.annotations.Nullable;
  * Non-blocking sockets and pipes as {@code int} descriptors, the same on every backend. Get it from {@link
  * AeEventLoop#io()}. Register a descriptor with {@link AeEventLoop#createFileEvent} to learn when it is ready.
  *
+ * <pre>{@code
+ * AeIo io = loop.io();
+ * int[] pipe = io.pipe();
+ * io.write(pipe[1], ByteBuffer.wrap(new byte[] {42}));
+ * int count = io.read(pipe[0], ByteBuffer.allocate(16)); // 1
+ * io.close(pipe[0]);
+ * io.close(pipe[1]);
+ * }</pre>
+ *
  * <p><b>Threads.</b> The thread that runs the loop may call it. While nobody runs the loop, one thread at a time may. Any
  * other call throws {@link IllegalStateException}, as does a call after the loop has closed, apart from {@link #close}.
  * No method waits for the network, except {@link #await}.
@@ -32,8 +41,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <ul>
  *   <li>From {@link java.net.StandardSocketOptions}: {@code SO_REUSEADDR}, {@code SO_REUSEPORT}, {@code SO_KEEPALIVE},
- *       {@code SO_SNDBUF}, {@code SO_RCVBUF}, {@code SO_BROADCAST}, {@code TCP_NODELAY} and {@code SO_LINGER}. The last is
- *       0, to reset the connection on close, or negative. A positive time would block the loop.
+ *       {@code SO_SNDBUF}, {@code SO_RCVBUF}, {@code SO_BROADCAST}, {@code TCP_NODELAY} and {@code SO_LINGER}. The last must
+ *       be 0, which resets the connection on close, or negative, since a positive time would block the loop.
  *   <li>From the same class, for UDP: {@code IP_MULTICAST_IF}, {@code IP_MULTICAST_TTL} and {@code IP_MULTICAST_LOOP}.
  *   <li>From {@code jdk.net.ExtendedSocketOptions}, for TCP: {@code TCP_KEEPIDLE} and {@code TCP_KEEPINTERVAL}, in
  *       seconds, and {@code TCP_KEEPCOUNT}. They take effect while {@code SO_KEEPALIVE} is on.
@@ -94,7 +103,7 @@ public interface AeIo {
             try {
                 peer.accept(remoteAddress(client));
             } catch (IOException e) {
-                // The connection may still hold input, and its first read past that reports the reset.
+                // The peer has reset the connection. Reads return any input that is left, and then report the reset.
             } catch (RuntimeException | Error e) {
                 close(client);
                 throw e;
@@ -150,8 +159,8 @@ public interface AeIo {
     int write(int fd, ByteBuffer from) throws IOException;
 
     /**
-     * As {@link #write(int, ByteBuffer)}, from several different buffers in order. A backend that can makes one system call
-     * of it. A call may stop early even though the system has room, as after 1,024 buffers.
+     * As {@link #write(int, ByteBuffer)}, from several different buffers in order. A backend that can does this in one
+     * system call. A call may stop early even though the system has room, as after 1,024 buffers.
      *
      * @param offset the index of the first buffer to write
      * @param length how many buffers to write
@@ -323,7 +332,8 @@ public interface AeIo {
      * to the wildcard address of the group's family. Joining again changes nothing.
      *
      * @throws IllegalArgumentException if the address is not a multicast address
-     * @throws java.net.SocketException if the socket is not a UDP socket of the group's family, or the interface is unfit
+     * @throws java.net.SocketException if the socket is not a UDP socket of the group's family, or the interface cannot
+     *     join it
      * @throws UnsupportedOperationException if this backend has no multicast
      */
     default void joinGroup(int fd, InetAddress group, NetworkInterface on) throws IOException {

@@ -3,8 +3,8 @@ package org.ae4j;
 import java.time.Duration;
 
 /**
- * A loop's counters, from its creation on. Immutable, so any thread may use it. Taken from another thread, each figure
- * is recent, but they need not be of one instant.
+ * A loop's counters, from its creation on. Immutable, so any thread may use it. If another thread than the loop's takes
+ * them, each figure is recent, but they may come from slightly different moments.
  *
  * <pre>{@code
  * AeStats stats = loop.stats();
@@ -12,7 +12,7 @@ import java.time.Duration;
  * }</pre>
  *
  * @param passes passes begun
- * @param fileEventsRun descriptors that got a call, each counted once a pass
+ * @param fileEventsRun descriptors whose procs were called, each counted once in each pass
  * @param timersRun calls of time procs
  * @param tasksRun tasks run
  * @param fdsWaiting descriptors that are registered

@@ -6,7 +6,8 @@ import org.jspecify.annotations.Nullable;
  * Called on the loop's thread when a timer is due.
  *
  * <pre>{@code
- * loop.createTimeEvent(100, (l, id, data) -> queue.isEmpty() ? Ae.NOMORE : 100);
+ * Path file = Path.of("ready");
+ * loop.createTimeEvent(100, (l, id, data) -> Files.exists(file) ? Ae.NOMORE : 100);
  * }</pre>
  */
 @FunctionalInterface

@@ -3,15 +3,18 @@ package org.ae4j.spi;
 import java.io.IOException;
 
 /**
- * A way to poll, found by {@link java.util.ServiceLoader} or given to the builder. Constructing one must load nothing
- * native, since every installed backend is constructed on every system. Any thread may call it.
+ * A polling mechanism, such as epoll. It is found by {@link java.util.ServiceLoader}, or given to the loop's builder.
+ * Its constructor must load nothing native, since every installed backend is constructed on every system. Any thread
+ * may call it.
  *
  * <pre>{@code
- * module com.example.mybackend {
- *     requires org.ae4j;
- *     provides org.ae4j.spi.AeBackend with com.example.MyBackend;
+ * try (AeEventLoop own = Ae.builder().backend(new MyBackend()).build()) {
+ *     System.out.println(own.getApiName());
  * }
  * }</pre>
+ *
+ * <p>To install a backend, name its class in {@code META-INF/services/org.ae4j.spi.AeBackend}, and in a {@code
+ * provides} clause of its module.
  */
 public interface AeBackend {
     /** The name that users choose it by, such as {@code epoll}. */

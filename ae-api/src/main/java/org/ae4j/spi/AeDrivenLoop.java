@@ -1,13 +1,12 @@
 package org.ae4j.spi;
 
 /**
- * What a backend that makes its loops' passes itself, such as a simulator, needs of them. The loop that {@link
- * AePoller#attach} names implements it. The loop's owner may call it.
+ * Extra control over a loop, for a backend that runs its loops' passes itself, as a simulator does. The loop that is
+ * given to {@link AePoller#attach} implements it. While a thread is running the loop, only that thread may call it.
  *
  * <pre>{@code
- * public void attach(AeEventLoop loop) {
- *     ((AeDrivenLoop) loop).onWork(() -> needAPass.add(loop));
- * }
+ * Queue<AeEventLoop> needAPass = new ConcurrentLinkedQueue<>();
+ * ((AeDrivenLoop) loop).onWork(() -> needAPass.add(loop));
  * }</pre>
  */
 public interface AeDrivenLoop {
@@ -27,7 +26,7 @@ public interface AeDrivenLoop {
      * Closes the loop as the death of its process would: no task, action, close action or finalizer runs. A callback that
      * calls it must then end the pass, by throwing an {@link Error}.
      *
-     * @param reason what later uses of the loop are told
+     * @param reason the message of the exception that later calls on the loop throw
      */
     void discard(String reason);
 }

@@ -14,8 +14,9 @@ import org.ae4j.AeIo;
  * <p>The loop drives a poller like this:
  *
  * <pre>{@code
+ * int fd = poller.io().listen(address, 0);
  * poller.update(fd, Ae.NONE, Ae.READABLE);
- * poller.poll(timeoutNanos, (readyFd, mask) -> System.out.println(readyFd + " is ready"));
+ * poller.poll(1_000_000, (readyFd, mask) -> System.out.println(readyFd + " is ready"));
  * poller.update(fd, Ae.READABLE, Ae.NONE);
  * poller.close();
  * }</pre>

@@ -4,7 +4,7 @@ package org.ae4j.testkit;
  * Something that a {@link SimBackend} does to a program, at moments drawn from its seed. Any thread may use it.
  *
  * <pre>{@code
- * SimBackend sim = new SimBackend(seed, Set.of(Fault.LATENCY, Fault.SHORT_READS));
+ * SimBackend sim = new SimBackend(17, Set.of(Fault.LATENCY, Fault.SHORT_READS));
  * }</pre>
  */
 public enum Fault {

@@ -18,10 +18,14 @@ import org.junit.jupiter.api.function.ThrowingConsumer;
  *
  * <pre>{@code
  * SimBackend.forEachSeed(200, Set.of(Fault.LATENCY), sim -> {
- *     SimHost db = sim.host("db", (host, loop) -> new Database(loop, host.openFile("log")));
- *     Client client = new Client(sim.host("client", (host, loop) -> {}).loop(), "db");
+ *     SimHost db = sim.host("db", (host, loop) -> AeServer.builder(loop).listen(new InetSocketAddress(80), handlers));
+ *     SimHost client = sim.host("client", (host, loop) -> {});
  *     sim.runChaos(List.of(db), Duration.ofSeconds(30));
- *     assertTrue(sim.runUntil(client::hasReadEverythingBack, Duration.ofMinutes(1)));
+ *
+ *     SocketAddress server = new InetSocketAddress(db.address(), 80);
+ *     var connected = AeClient.connect(client.loop(), server, Duration.ofSeconds(5), (c, in) -> {});
+ *     sim.advance(Duration.ofSeconds(10));
+ *     connected.join(); // It throws if the server has not recovered.
  * });
  * }</pre>
  *
@@ -100,8 +104,8 @@ public final class SimBackend implements AeBackend, AutoCloseable {
     }
 
     /**
-     * As {@link #advance}, but stops as soon as the condition holds. It is asked first, after every pass, and whenever time
-     * has moved. So the test can step in between two passes of one instant.
+     * As {@link #advance}, but stops as soon as the condition holds. The condition is tested at the start, after every pass,
+     * and whenever time has moved. So a test can stop between two passes that happen at the same instant.
      *
      * @return false if the time ran out first
      */
@@ -177,7 +181,7 @@ public final class SimBackend implements AeBackend, AutoCloseable {
         return "sim";
     }
 
-    /** Of no account, since this backend is never discovered. */
+    /** Returns 0, which has no effect, since this backend is never discovered. */
     @Override
     public int priority() {
         return 0;

@@ -10,10 +10,14 @@ import org.ae4j.AeEventLoop;
  * on one loop. Only the thread that drives the simulation may call it, from the test or from any callback.
  *
  * <pre>{@code
- * SimHost db = sim.host("db", (host, loop) -> new Database(loop, host.openFile("log")).listen(5432));
- * sim.advance(Duration.ofSeconds(1));
+ * SimHost db = sim.host("db", (host, loop) -> {
+ *     FileChannel log = host.openFile("log");
+ *     log.write(ByteBuffer.allocate(1), log.size());
+ *     log.force(false);
+ * });
  * db.crash();
- * db.restart(); // A new Database, which finds in "log" what the first had forced.
+ * db.restart(); // The set-up runs again, and finds what its first run had forced.
+ * int starts = db.readFile("log").length; // 2
  * }</pre>
  *
  * <p>When a host ends its own program, as with {@link #crash}, the call does not return: an {@link Error} unwinds the
@@ -44,8 +48,9 @@ public interface SimHost {
     AeEventLoop loop();
 
     /**
-     * Cuts the power, if it is on. None of the program's code runs, and of what was not forced to disk the seed keeps all,
-     * some or none. Peers hear nothing. After a restart, the host answers whatever they send with a reset.
+     * Cuts the power, if it is on. No more of the program's code runs. The seed decides whether all, some or none of
+     * the writes that were not forced survive. Peers hear nothing until the host restarts, and then it answers whatever
+     * they send with a reset.
      */
     void crash();
 

@@ -4,18 +4,15 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.io.File;
 import java.io.IOException;
-import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
-import javax.tools.JavaFileObject;
-import javax.tools.ToolProvider;
 
 /** Checks the Markdown files in a project's root and under its {@code docs}, as CONTRIBUTING.md describes. */
 final class Manual {
-    private static final String CLASS_PATH = System.getProperty("java.class.path");
     private static final int RUN_SECONDS = 60;
 
     private final Path root;
@@ -68,16 +65,9 @@ final class Manual {
     }
 
     private boolean compile() {
-        List<String> options = List.of("--release", "17", "-proc:none", "-cp", CLASS_PATH, "-d", scratch.toString());
-        List<JavaFileObject> sources = units.stream().map(Snippet::asSource).toList();
-        StringWriter output = new StringWriter();
-        boolean compiled = ToolProvider.getSystemJavaCompiler()
-                .getTask(output, null, null, options, null, sources)
-                .call();
-        if (!compiled) {
-            faults.add(output.toString());
-        }
-        return compiled;
+        Optional<String> errors = Snippet.compile(units, scratch);
+        errors.ifPresent(faults::add);
+        return errors.isEmpty();
     }
 
     private void run(Snippet unit) throws IOException, InterruptedException {
@@ -86,7 +76,7 @@ final class Manual {
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                         "-XX:TieredStopAtLevel=1",
                         "-cp",
-                        scratch + File.pathSeparator + CLASS_PATH,
+                        scratch + File.pathSeparator + Snippet.CLASS_PATH,
                         unit.typeName().orElseThrow())
                 .directory(scratch.toFile())
                 .redirectErrorStream(true)

@@ -10,8 +10,13 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The manual's code compiles and runs, and its links lead somewhere. The other tests show that a fault is noticed. */
+/**
+ * The code in the manual compiles and runs, its links lead somewhere, and the Javadoc's examples compile. The other
+ * tests show that a fault is noticed.
+ */
 class ManualTest {
+    private static final Path ROOT = Path.of("").toAbsolutePath().getParent().getParent();
+
     @TempDir
     Path scratch;
 
@@ -20,9 +25,29 @@ class ManualTest {
 
     @Test
     void theManualHasNoFaults() throws Exception {
-        Path root = Path.of("").toAbsolutePath().getParent().getParent();
-        assertTrue(Files.isDirectory(root.resolve("ae-api")), root + " is not the project's root");
-        assertEquals("", String.join("\n", Manual.faults(root, scratch)));
+        assertTrue(Files.isDirectory(ROOT.resolve("ae-api")), ROOT + " is not the project's root");
+        assertEquals("", String.join("\n", Manual.faults(ROOT, scratch)));
+    }
+
+    @Test
+    void theJavadocsExamplesCompile() throws Exception {
+        assertEquals("", String.join("\n", JavadocExamples.faults(ROOT, scratch)));
+    }
+
+    @Test
+    void aJavadocWithNoExampleOrABrokenOneIsAFault() throws Exception {
+        assertLinesMatch(List.of("there is no Javadoc example.*"), JavadocExamples.faults(sample, scratch));
+        Path sources = Files.createDirectories(sample.resolve("ae-sample/src/main/java"));
+        Files.writeString(sources.resolve("A.java"), """
+                /**
+                 * <pre>{@code
+                 * loop.run();
+                 * loop.walk();
+                 * }</pre>
+                 */
+                class A {}
+                """);
+        assertLinesMatch(List.of("(?s)A.java:4: error.*walk.*"), JavadocExamples.faults(sample, scratch));
     }
 
     @Test

@@ -3,19 +3,35 @@ package org.ae4j.tests.manual;
 import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
+import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import javax.tools.JavaFileObject;
 import javax.tools.SimpleJavaFileObject;
+import javax.tools.ToolProvider;
 
-/** A Java block that starts at {@code line} of a page. The marker is the line before its fence. */
+/** A Java block that starts at {@code line} of a page or a source file. The marker is the line before its fence. */
 record Snippet(Path page, int line, String marker, String code) {
+    static final String CLASS_PATH = System.getProperty("java.class.path");
+
     private static final Pattern FROM = Pattern.compile("<!-- from: (\\S+) -->");
     private static final Pattern PACKAGE = Pattern.compile("(?m)^\\s*package ([\\w.]+);");
     private static final Pattern TYPE = Pattern.compile("(?m)^\\s*(?:[\\w-]+ )*(?:class|interface|enum|record) (\\w+)");
+
+    /** Compiles the snippets in one run of the compiler, and returns its output if that fails. */
+    static Optional<String> compile(List<Snippet> snippets, Path classes) {
+        List<String> options = List.of("--release", "17", "-proc:none", "-cp", CLASS_PATH, "-d", classes.toString());
+        List<JavaFileObject> sources = snippets.stream().map(Snippet::asSource).toList();
+        StringWriter output = new StringWriter();
+        boolean compiled = ToolProvider.getSystemJavaCompiler()
+                .getTask(output, null, null, options, null, sources)
+                .call();
+        return compiled ? Optional.empty() : Optional.of(output.toString());
+    }
 
     boolean isExcerpt() {
         return FROM.matcher(marker).matches();
@@ -37,7 +53,7 @@ record Snippet(Path page, int line, String marker, String code) {
     }
 
     /** The code at the page's own line numbers. */
-    JavaFileObject asSource() {
+    private JavaFileObject asSource() {
         String header = find(PACKAGE, code).isPresent() ? "" : "package " + pagePackage() + ";";
         return new SimpleJavaFileObject(page.toUri(), JavaFileObject.Kind.SOURCE) {
             @Override
