@@ -26,9 +26,9 @@ import org.ae4j.spi.AePoller;
 /**
  * An event port, made level-triggered.
  *
- * <p>An association ends when its event is taken, so each poll first renews those that the last one used up. And an
- * event says what was ready when it was queued, which may since have been read or been joined by the other direction.
- * So the port says which descriptors to look at, and one {@code poll(2)} over those says how they are now.
+ * <p>An association ends when its event is taken, so each poll first renews those that the last one used up. An event
+ * also says what was ready when it was queued, which may be out of date. So the port only says which descriptors to
+ * check, and one {@code poll(2)} over those gives their present state.
  */
 final class EvportPoller implements AePoller {
     private static final int EVENT_SIZE = 24, SOURCE = 4, OBJECT = 8, PORT_SOURCE_FD = 4;
@@ -79,7 +79,7 @@ final class EvportPoller implements AePoller {
             grow(fd);
         }
         if (newMask == NONE) {
-            // It fails only where there is no association: it has lapsed, or the descriptor is closed.
+            // This fails only if there is no association, because it has lapsed or the descriptor is closed.
             c.port_dissociate(port, PORT_SOURCE_FD, fd);
             lapsed.clear(fd);
         } else if ((newMask & ~oldMask) == NONE) {
@@ -99,7 +99,7 @@ final class EvportPoller implements AePoller {
     public void poll(long timeoutNanos, AeFiredEvents fired) throws IOException {
         renew();
         NativeBuffer events = EVENTS.atLeast(BATCH * EVENT_SIZE);
-        // Taking an event ends its association, so nothing may fail between that and the note in lapsed.
+        // Taking an event ends its association, so nothing may fail between taking it and setting its bit in lapsed.
         NativeBuffer pollfds = POLLFDS.atLeast(BATCH * POLLFD_SIZE);
         int count = take(events, timeoutNanos);
         if (count > 0) {
@@ -127,7 +127,7 @@ final class EvportPoller implements AePoller {
     private void renew() throws IOException {
         for (int fd = lapsed.nextSetBit(0); fd >= 0; fd = lapsed.nextSetBit(fd + 1)) {
             int errno = associate(fd, masks[fd]);
-            // One that was closed behind the loop's back just falls silent.
+            // A descriptor that other code has closed is simply not reported any more.
             if (errno != 0 && errno != EBADFD) {
                 throw Errno.exception("port_associate", errno);
             }
@@ -190,7 +190,7 @@ final class EvportPoller implements AePoller {
     /** Makes room in both tables, so that nothing has to be allocated once the kernel has acted. */
     private void grow(int fd) {
         byte[] larger = Arrays.copyOf(masks, fd + 1 + fd / 2);
-        // A BitSet keeps the room that its highest bit needed.
+        // Setting a bit grows a BitSet, and clearing the bit does not shrink it.
         lapsed.set(larger.length);
         lapsed.clear(larger.length);
         masks = larger;

@@ -60,7 +60,8 @@ public final class KqueueBackend implements AeBackend {
                 .computeIfAbsent(library, name -> NativeLibrary.of(LibKqueue.class, layout.symbols(), name, LIBC))
                 .get();
         try {
-            // A missing function shows only when it is called. These calls do nothing.
+            // A missing function is noticed only when it is called, so each is called here with arguments that have no
+            // effect.
             c.kevent(-1, 0, 0, 0, 0, 0);
             c.fstat(-1, 0);
         } catch (UnsatisfiedLinkError e) {

@@ -24,7 +24,7 @@ import org.ae4j.spi.AePoller;
 
 /**
  * A level-triggered kqueue, in which each direction of a descriptor is an entry of its own. Closing a descriptor drops
- * its entries, so one that is closed behind the loop's back just falls silent.
+ * its entries, so one that other code has closed is simply not reported any more.
  */
 final class KqueuePoller implements AePoller {
     private static final int IDENT = 0, FILTER = 8, FLAGS = 10, DATA = 16;
@@ -44,7 +44,7 @@ final class KqueuePoller implements AePoller {
     private final WakeupPipe wakeups;
     private final int kqueue;
 
-    /** Descriptors that never block, and that kqueue refuses or, like a file at its end, does not report. */
+    /** Descriptors that never block, but that kqueue refuses or does not always report, such as a file at its end. */
     private final BitSet alwaysReady = new BitSet();
 
     private int batch = 1024;
@@ -74,7 +74,7 @@ final class KqueuePoller implements AePoller {
         }
         int removed = oldMask & ~newMask;
         if (removed != NONE) {
-            // It fails only where there is no entry, as after a close.
+            // This fails only if there is no entry, as after a close.
             change(fd, removed, EV_DELETE);
         }
         if (newMask == NONE) {
@@ -91,7 +91,7 @@ final class KqueuePoller implements AePoller {
         }
         // A full list may hold one direction of a descriptor without the other, and a pass needs both.
         while (collect(nanos, fired) == batch) {
-            // The memory comes first, so that a batch which cannot be had is not asked for by every later poll.
+            // The batch grows only once its memory is there, or every later poll would repeat a failed allocation.
             EVENTS.atLeast(2 * batch * layout.keventSize());
             batch *= 2;
             nanos = 0;
@@ -125,7 +125,7 @@ final class KqueuePoller implements AePoller {
         int errno = change(fd, directions, EV_ADD);
         boolean added = errno == 0;
         try {
-            // EPIPE is for a pipe whose other end has gone, which the BSDs then never report.
+            // EPIPE means a pipe whose other end has closed. The BSDs would never report it.
             if (errno == EPIPE || (errno != 0 && errno != ENOMEM && isDeviceThatNeverBlocks(fd))) {
                 alwaysReady.set(fd);
                 added = true;
@@ -134,7 +134,7 @@ final class KqueuePoller implements AePoller {
             }
         } finally {
             if (!added) {
-                // One of two directions may have gone in.
+                // One of the two directions may have been added.
                 change(fd, directions, EV_DELETE);
             }
         }

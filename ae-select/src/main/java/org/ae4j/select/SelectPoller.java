@@ -22,13 +22,16 @@ import org.ae4j.select.internal.LibSelect;
 import org.ae4j.spi.AeFiredEvents;
 import org.ae4j.spi.AePoller;
 
-/** Two bitmaps, copied for each call. On a little-endian CPU an array of {@code long} is any system's {@code fd_set}. */
+/**
+ * Keeps one bitmap of descriptors for each direction, and copies them for each call of {@code select}. On a
+ * little-endian CPU an array of {@code long} has the layout of any system's {@code fd_set}.
+ */
 final class SelectPoller implements AePoller {
     private static final int TIMEVAL_SIZE = 16;
     private static final long MICROS_PER_SECOND = 1_000_000;
     /** Some systems refuse a very long time-out. */
     private static final long MAX_WAIT_NANOS = TimeUnit.DAYS.toNanos(1);
-    /** A timeval, the read set and the write set. */
+    /** Holds a timeval, then the read set, and then the write set. */
     private static final Scratch ARGUMENTS = new Scratch();
 
     private final LibSelect c;
@@ -95,7 +98,7 @@ final class SelectPoller implements AePoller {
 
     /** Calls {@code select} once, and returns 0 or an errno. */
     private int select(long timeoutNanos, AeFiredEvents fired) {
-        // Read once, so that not even a racing thread can make the kernel's count outgrow the sets.
+        // The field is read once, so that not even a racing thread can make the kernel read past the end of the sets.
         int words = this.words;
         int readAt = TIMEVAL_SIZE;
         int writeAt = readAt + words * Long.BYTES;
@@ -149,7 +152,7 @@ final class SelectPoller implements AePoller {
     private void watch(int fd, int mask) {
         int word = fd / Long.SIZE;
         if (word >= readers.length) {
-            // The length of readers is the one that is checked, so it changes last, in case memory runs out.
+            // Only the length of readers is checked, so it grows last, in case memory runs out.
             writers = Arrays.copyOf(writers, 2 * word);
             readers = Arrays.copyOf(readers, 2 * word);
         }

@@ -29,7 +29,8 @@ public final class EchoServer {
         this.io = loop.io();
         this.listener = io.listen(address, 4096, Map.of(TCP_NODELAY, true));
         this.nextWarning = loop.nanoTime();
-        // By a timer, so that its classes are loaded while there are descriptors to load them with.
+        // Starting from a timer loads the timer's classes now. Later the process may have no descriptor left to load
+        // them with.
         loop.after(Duration.ZERO, this::startAccepting);
     }
 
@@ -50,8 +51,8 @@ public final class EchoServer {
                 loop.createFileEvent(client, READABLE, onReadable);
             }
         } catch (IOException | RuntimeException e) {
-            io.close(client); // If it was accepted, and cannot be watched.
-            // Out of descriptors, the listener stays readable. Look away for a while, or the loop would spin.
+            io.close(client); // It may have been accepted and then failed to register.
+            // When descriptors run out the listener stays readable. Ignore it for a while, or the loop would spin.
             loop.deleteFileEvent(listener, READABLE);
             loop.after(Duration.ofMillis(100), this::startAccepting);
             if (loop.nanoTime() - nextWarning >= 0) {

@@ -39,10 +39,10 @@ public final class Pem {
     private Pem() {}
 
     /**
-     * What an {@code SSLContext} needs to act as this server. One file may hold both parts.
+     * Reads what an {@code SSLContext} needs to act as this server. One file may hold both parts.
      *
      * @param certificates the server's own first, and then each one's issuer
-     * @throws IOException that names the file at fault, and the fault
+     * @throws IOException if a file is unreadable or wrong. The message names the file and the fault
      */
     public static KeyManager[] keyManagers(Path certificates, Path key) throws IOException, GeneralSecurityException {
         X509Certificate[] chain = chain(certificates);

@@ -37,7 +37,7 @@ final class ProxyCommand implements Callable<Integer> {
         return 0;
     }
 
-    /** Unresolved, so that a name is looked up anew for each client, off the loop. */
+    /** The target is left unresolved, so that its name is looked up again for each client, off the loop. */
     private SocketAddress target() {
         Matcher parts = HOST_AND_PORT.matcher(to);
         if (!parts.matches()) {

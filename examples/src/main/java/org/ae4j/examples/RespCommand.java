@@ -58,7 +58,7 @@ final class RespCommand implements Callable<Integer> {
         return 0;
     }
 
-    /** The JVM ends when this returns, so it waits for the loop. */
+    /** The shutdown hook. The JVM ends when it returns, so it waits for the loop to close. */
     @SuppressWarnings("FutureReturnValueIgnored") // The loop's closing is what it waits for.
     private static void shutDown(RespServer server, AeEventLoop loop) {
         server.shutdown(GRACE).whenComplete((done, failure) -> loop.close());

@@ -12,6 +12,6 @@ public interface LibPort {
 
     int poll(long fds, long count, int millis);
 
-    // Variadic, but illumos passes such an int like any other.
+    // This function is variadic, but illumos passes a variadic int like any other.
     int fcntl(int fd, int command, int argument);
 }

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A connect to one address. It goes on until it succeeds, fails or is cancelled. */
 final class Attempt {
-    /** Who is told how it ended. Each call is the attempt's last act. */
+    /** Is told how an attempt ended. The attempt does nothing more after either call. */
     interface Outcome {
         /** The receiver takes over the descriptor. */
         void connected(int fd, SocketAddress remote);
@@ -73,7 +73,7 @@ final class Attempt {
         return address + (retryTimer == -1 ? "" : ", whose backlog is full");
     }
 
-    /** Acts on the outcome, if there is one. */
+    /** Checks whether the connect has ended, and reports the outcome if so. */
     void look() {
         SocketAddress remote;
         try {
@@ -81,7 +81,7 @@ final class Attempt {
                 return;
             }
             remote = remoteAddress();
-            // TCP connects a socket to itself if the port that it is given is the one that it dials.
+            // TCP connects a socket to itself if the kernel happens to pick the dialled port as the local one.
             if (remote instanceof InetSocketAddress && remote.equals(loop.io().localAddress(fd))) {
                 // A reset leaves no TIME_WAIT, which would keep the real server from its port.
                 loop.io().setOption(fd, SO_LINGER, 0);
@@ -101,12 +101,12 @@ final class Attempt {
         try {
             return loop.io().remoteAddress(fd);
         } catch (IOException e) {
-            // The peer has reset it already, and may have sent something first.
+            // The peer has reset the connection already. What it sent before that must still reach the handler.
             return address;
         }
     }
 
-    /** A wildcard stands for any address of the family that is dialled. */
+    /** The address to bind to. A wildcard becomes the wildcard of the address family that is dialled. */
     private @Nullable SocketAddress localAddress() {
         SocketAddress local = options.localAddress();
         if (local instanceof InetSocketAddress any

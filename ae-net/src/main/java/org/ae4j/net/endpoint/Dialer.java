@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** One connect under way: the look-up, and then attempts that overlap as in RFC 8305. It runs on its loop's thread. */
 @SuppressWarnings("FutureReturnValueIgnored") // Every outcome goes to the one future that the user has.
 public final class Dialer implements Attempt.Outcome {
-    /** How long an address has to itself before the next is tried beside it. */
+    /** How long an attempt runs alone before the next address is tried in parallel. */
     private static final Duration HEAD_START = Duration.ofMillis(250);
 
     private final AeEventLoop loop;
@@ -37,7 +37,7 @@ public final class Dialer implements Attempt.Outcome {
 
     private @Nullable Site site;
     private @Nullable CompletableFuture<?> lookUp;
-    /** Connected, and in its TLS handshake. */
+    /** The connection, from when its socket has connected until its TLS handshake has ended. */
     private @Nullable Connection opening;
 
     private Deadline deadline;
@@ -96,7 +96,7 @@ public final class Dialer implements Attempt.Outcome {
             fail(why);
         } else {
             failures.add(why);
-            // As a timer, since a name may have hundreds of addresses that all fail at once.
+            // A timer avoids deep recursion, since a name may have hundreds of addresses that all fail at once.
             tryNextAfter(Duration.ZERO);
         }
     }
@@ -118,7 +118,8 @@ public final class Dialer implements Attempt.Outcome {
             return;
         }
         site.addCloser(abandon);
-        // The time for which the loop was busy before it came to this connect is not the peer's.
+        // The time-out restarts here, so that a busy loop's delay in starting the connect does not count against the
+        // peer.
         deadline = Deadline.after(loop, "the connect time-out", timeout);
         deadlineTimer = loop.after(deadline.timeLeft(), this::timeOut);
         if (!(address instanceof InetSocketAddress name && name.isUnresolved())) {
@@ -171,7 +172,7 @@ public final class Dialer implements Attempt.Outcome {
         }
     }
 
-    /** An attempt may have succeeded while the loop was busy, and our own delay is not the peer's. */
+    /** Fails the connect, unless an attempt turns out to have succeeded while the loop was too busy to notice. */
     private void timeOut() {
         for (Attempt attempt : List.copyOf(attempts)) {
             attempt.look();
@@ -248,7 +249,10 @@ public final class Dialer implements Attempt.Outcome {
         }
     }
 
-    /** The resolver's order within each family, so that one family which is broken costs one head start. */
+    /**
+     * Alternates IPv6 and IPv4, keeping the resolver's order within each, so that a broken family delays the connect
+     * only once.
+     */
     private static List<InetAddress> alternateFamilies(List<InetAddress> hosts) {
         Class<?> preferred = hosts.get(0).getClass();
         ArrayDeque<InetAddress> first = new ArrayDeque<>();

@@ -11,9 +11,12 @@ import org.ae4j.net.stream.Connection;
 import org.ae4j.net.stream.Owner;
 import org.jspecify.annotations.Nullable;
 
-/** What a client's connection keeps of its connect: the name that TLS is to check, and who waits for it to open. */
+/**
+ * The owner of an outgoing connection. It keeps the host name for TLS to check, and tells the connect when the
+ * connection has opened.
+ */
 final class Dialled implements Owner {
-    /** Null if it dialled no name. */
+    /** Null if the client dialled an address rather than a name. */
     private final @Nullable String name;
 
     private @Nullable BiConsumer<Connection, @Nullable Throwable> waiting;
@@ -37,7 +40,7 @@ final class Dialled implements Owner {
     @Override
     public void onOpened(Connection connection, @Nullable Throwable failure) {
         BiConsumer<Connection, @Nullable Throwable> waiter = waiting;
-        // The connection may live long, and must not keep its connect alive.
+        // The connection may live long, and must not keep its dialer from being collected.
         waiting = null;
         if (waiter != null) {
             waiter.accept(connection, failure);

@@ -21,7 +21,7 @@ public final class Group {
 
     private final List<Member> members = new ArrayList<>();
 
-    /** Starts them all, each with the memory that its connections need, or else none. */
+    /** Starts every loop and allocates the memory that its connections need. If one fails, all are closed. */
     public Group(int size, String name, Ae.Builder builder) {
         Log.prepare();
         List<LoopThread> threads = new ArrayList<>();
@@ -30,7 +30,8 @@ public final class Group {
                 threads.add(new LoopThread(builder.build(), name + "-" + threads.size()));
             }
             threads.forEach(Thread::start);
-            // Each loop has polled, and so has its backend's memory, before any takes ae-net's.
+            // Every loop polls once, which allocates its backend's memory, before any allocates ae-net's larger
+            // buffers.
             for (LoopThread thread : threads) {
                 LoopThread.call(thread.loop(), () -> thread);
             }

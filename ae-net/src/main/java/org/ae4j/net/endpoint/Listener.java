@@ -21,22 +21,22 @@ import org.jspecify.annotations.Nullable;
 
 /** One listening socket, on one loop. */
 final class Listener {
-    /** Who decides about new clients. */
+    /** Decides whether new clients are admitted. */
     interface Gate {
         /** Whether a new client should stay in the backlog, because a place may be about to be free. */
         boolean expectsRoom();
 
-        /** A client is waiting for that place. Returns whether the place is free already. */
+        /** Tries to free a place, because a client is waiting for one. Returns whether one is free now. */
         boolean makeRoom();
 
-        /** The backlog is empty. */
+        /** Is called when the backlog turns out to be empty. */
         void nobodyWaits();
 
         /** Takes over a new client's descriptor. An address is null if it is not known. */
         void admit(int fd, @Nullable SocketAddress local, @Nullable SocketAddress remote);
     }
 
-    /** A flood of new clients must not hold up the old ones. */
+    /** The bound keeps a flood of new clients from holding up those that are connected. */
     private static final int ACCEPTS_PER_EVENT = 64;
 
     private static final Duration PAUSE = Duration.ofMillis(20), WAIT_FOR_ROOM = Duration.ofMillis(1);
@@ -50,8 +50,8 @@ final class Listener {
     private final @Nullable SocketFile file;
     private @Nullable SocketAddress peer;
     /**
-     * Descriptors that are held while we accept and given up when we cannot, so that clients never take the process's
-     * last ones. Without one the JVM cannot load a class from a directory, and then never tries again.
+     * Spare descriptors, which are released when an accept fails, so that clients never take the process's last ones.
+     * With no descriptor free the JVM cannot load a class from a directory, and it never tries that class again.
      */
     private int[] reserve = {};
 
@@ -59,7 +59,7 @@ final class Listener {
     private long nextWarning;
     private boolean closed;
 
-    /** Takes over a listening socket, and the file, if any, that is ours to delete with it. */
+    /** Takes over a listening socket. If a file is given, it is deleted when the listener closes. */
     private Listener(AeEventLoop loop, int fd, @Nullable SocketFile file, Gate gate) throws IOException {
         this.loop = loop;
         this.fd = fd;
@@ -94,7 +94,7 @@ final class Listener {
         }
         SocketFile file;
         try {
-            // A simulated backend makes no file, and one that was there all along is not ours.
+            // A simulated backend makes no file. A file that existed before the listen is somebody else's to delete.
             file = old.isEmpty() ? SocketFile.at(unix.getPath()).orElse(null) : null;
         } catch (IOException e) {
             loop.io().close(fd);
@@ -103,7 +103,7 @@ final class Listener {
         return new Listener(loop, fd, file, gate);
     }
 
-    /** The file of an inherited Unix socket belongs to whoever made it. */
+    /** Takes over an inherited listener. Its Unix socket file, if any, is left for whoever made it to delete. */
     static Listener adopt(AeEventLoop loop, int inherited, Options options, Gate gate) throws IOException {
         return new Listener(loop, options.adopt(loop.io(), inherited, true), null, gate);
     }
@@ -126,7 +126,7 @@ final class Listener {
         loop.deleteTimeEvent(pauseTimer);
         freeReserve();
         try {
-            // While we still listen, no other server can mistake the file for a dead one's and replace it.
+            // The file goes first: while the socket listens, no other server takes it for abandoned and replaces it.
             if (file != null) {
                 file.delete();
             }
@@ -147,7 +147,8 @@ final class Listener {
         try {
             for (int i = 0; i < ACCEPTS_PER_EVENT && !closed; i++) {
                 if (gate.expectsRoom()) {
-                    // Only an event shows that somebody is waiting. If so, the next pass brings another.
+                    // Only the first accept after an event is sure to have a client waiting. If there are more, the
+                    // next pass brings another event.
                     if (!readable || i > 0) {
                         return;
                     }
@@ -167,7 +168,7 @@ final class Listener {
         } catch (IOException e) {
             cannotAccept(e);
         } catch (Error e) {
-            // The loop is about to drop this proc for throwing, and the server must not go deaf.
+            // The loop unregisters a proc that throws. The pause registers it again, so the server goes on accepting.
             if (!closed) {
                 pause(PAUSE);
             }
@@ -179,7 +180,10 @@ final class Listener {
         peer = remote;
     }
 
-    /** Out of descriptors, the listener stays readable. Clients wait in the backlog while we look away. */
+    /**
+     * Stops watching for a while, and leaves clients in the backlog. When the process is out of descriptors the
+     * listener stays readable, and the loop would spin.
+     */
     private void cannotAccept(Exception why) {
         freeReserve();
         pause(PAUSE);
@@ -203,7 +207,8 @@ final class Listener {
             cannotAccept(e);
             return;
         }
-        // Even if nobody waits: this is how we learn that the reserve has taken the last descriptors.
+        // An accept fails if the reserve has taken the last descriptors, even with no client waiting, and that frees
+        // them again.
         acceptBatch(false);
     }
 

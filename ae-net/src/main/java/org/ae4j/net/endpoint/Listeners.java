@@ -9,7 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.ae4j.AeEventLoop;
 
-/** A server's listening sockets: all of them, or none. */
+/** A server's listening sockets. If one cannot be opened, the others are closed. */
 final class Listeners {
     private final List<Listener> open = new ArrayList<>();
     private final List<SocketAddress> addresses;
@@ -62,7 +62,10 @@ final class Listeners {
         }
     }
 
-    /** Whether it is the IPv4 wildcard with a fixed port, and the IPv6 wildcard with that port is wanted too. */
+    /**
+     * Whether the address is the IPv4 wildcard with a fixed port, and the list also has the IPv6 wildcard with that
+     * port.
+     */
     private static boolean hasIpv6Twin(SocketAddress address, List<? extends SocketAddress> all) {
         return address instanceof InetSocketAddress ipv4
                 && Listener.isWildcard(ipv4)

@@ -10,7 +10,10 @@ import java.util.concurrent.locks.LockSupport;
 import org.ae4j.AeEventLoop;
 import org.ae4j.net.stream.Log;
 
-/** Runs one loop of a group. A stop or an interrupt would leave its clients hanging, so only closing the loop ends it. */
+/**
+ * Runs one loop of a group until the loop closes. It outlives a stop or an interrupt, which would leave the loop's
+ * clients hanging.
+ */
 final class LoopThread extends Thread {
     interface Call<T> {
         T run() throws IOException;
@@ -72,7 +75,7 @@ final class LoopThread extends Thread {
                 }
                 loop.run();
             } catch (InterruptedException e) {
-                // That has cleared the flag, so the loop can run again.
+                // Throwing the exception has cleared the interrupt flag, so the loop can run again.
             } catch (UncheckedIOException e) {
                 failedPolls = loop.stats().passes() - passes > 1 ? 1 : failedPolls + 1;
                 afterFailedPoll(failedPolls, e);
@@ -85,7 +88,10 @@ final class LoopThread extends Thread {
         }
     }
 
-    /** A kernel that is short of memory for a moment is no reason to drop every client. */
+    /**
+     * Waits before the next poll, since the kernel may be short of memory for only a moment. It closes the loop if
+     * polls keep failing.
+     */
     private void afterFailedPoll(int inARow, UncheckedIOException why) {
         if (inARow == MOST_FAILED_POLLS) {
             Log.warn("a loop cannot poll, and is closing", why);

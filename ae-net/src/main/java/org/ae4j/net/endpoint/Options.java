@@ -16,7 +16,7 @@ import org.ae4j.net.stream.Settings;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What an {@link org.ae4j.net.AeConnectionOptions} comes to on one side, a server's or a client's.
+ * An {@link org.ae4j.net.AeConnectionOptions} with the defaults of a server, or of a client, filled in.
  *
  * @param localAddress what a client binds to, or null to leave that to the system
  * @param tls null for none

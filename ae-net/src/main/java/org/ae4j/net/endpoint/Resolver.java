@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 public final class Resolver {
     /** A look-up that blocks. */
     public interface LookUp {
-        /** At least one address. */
+        /** Returns at least one address, or throws. */
         List<InetAddress> addressesOf(String host) throws UnknownHostException;
     }
 
@@ -42,18 +42,21 @@ public final class Resolver {
                 thread.setDaemon(true);
                 return thread;
             });
-    /** By name, for each look-up that is under way or waits for a thread. */
+    /** The futures that wait for each name, whether its look-up is under way or waits for a thread. */
     private final Map<String, Set<CompletableFuture<List<InetAddress>>>> askers = new HashMap<>();
 
     private final Set<String> waitingForThread = new LinkedHashSet<>();
     private int running;
 
-    /** Looks names up in this way. */
+    /** Creates a resolver that calls this look-up on threads of its own. */
     public Resolver(LookUp lookUp) {
         this.lookUp = lookUp;
     }
 
-    /** Cancelling the result withdraws this asker alone. */
+    /**
+     * Starts a look-up of the host, or joins one under way. Cancelling the result does not affect others who asked for
+     * the name.
+     */
     @SuppressWarnings("FutureReturnValueIgnored") // Withdrawing cannot fail.
     synchronized CompletableFuture<List<InetAddress>> resolve(String host) {
         // An IPv6 address may name an interface, whose case matters.
@@ -93,7 +96,10 @@ public final class Resolver {
         }
     }
 
-    /** Null if there is none, and then the thread no longer counts as running. */
+    /**
+     * Takes the next name that waits for a thread. If there is none, it returns null and stops counting the calling
+     * thread as running.
+     */
     private synchronized @Nullable String nextName() {
         String name = waitingForThread.stream().findFirst().orElse(null);
         if (!waitingForThread.remove(name)) {

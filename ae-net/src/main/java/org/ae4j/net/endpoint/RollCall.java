@@ -3,18 +3,18 @@ package org.ae4j.net.endpoint;
 import java.util.List;
 
 /**
- * Finds the moment at which all loops of a group have finished. A task goes round them, and waits on each until its
- * handlers have had their last call. It goes round again for as long as other tasks have run meanwhile, since one of
- * those may have handed work to a loop that it had passed.
+ * Finds the moment at which all the loops of a group have finished their work. A task visits each loop in turn, and
+ * waits there until every handler has had {@code onClose}. The round is repeated if any other task ran meanwhile, since
+ * that task may have handed work to a loop that had already been visited.
  */
 final class RollCall {
-    /** A task that resubmits itself for ever must not use up the grace period. */
+    /** The bound keeps a task that resubmits itself for ever from using up the grace period. */
     private static final int MOST_ROUNDS = 64;
 
     private final List<Site> sites;
     private final Runnable whenFinished;
 
-    // One loop at a time has these, and hands them on with a task.
+    // Only one loop uses these at a time, and the task that moves on to the next loop publishes them.
     private int rounds;
     private long expectedTasks = -1;
 

@@ -17,7 +17,7 @@ import org.ae4j.net.AeServer;
 import org.ae4j.net.stream.Log;
 import org.jspecify.annotations.Nullable;
 
-/** One loop accepts and admits clients, and hands each to a worker: itself, or any loop of its group. */
+/** A server. One loop accepts clients, and hands each to the least busy {@link Worker}, of which every loop has one. */
 public final class Server implements AeServer, Listener.Gate {
     /** What {@link AeServer.Builder} was given. */
     @SuppressWarnings("ArrayRecordComponent") // Nobody compares two, and nobody else has the array.
@@ -34,9 +34,12 @@ public final class Server implements AeServer, Listener.Gate {
         Listeners bind(AeEventLoop loop, Listener.Gate gate) throws IOException;
     }
 
-    /** How long a new client waits for a closing one's place: longer than a peer may delay an acknowledgement. */
+    /**
+     * The longest that a new client waits for a closing connection's place. It exceeds TCP's delay of an
+     * acknowledgement.
+     */
     private static final long MOST_WAIT_NANOS = MILLISECONDS.toNanos(250);
-    /** A new client can overtake the end of the one that it replaces, so it always waits until that has been read. */
+    /** The shortest such wait. A client that reconnects may arrive before the loop has seen its old connection end. */
     private static final long LEAST_WAIT_NANOS = MILLISECONDS.toNanos(5);
 
     private final Site site;
@@ -46,7 +49,7 @@ public final class Server implements AeServer, Listener.Gate {
     private final Runnable stopListening = this::stopListening;
 
     private final AtomicInteger clients = new AtomicInteger();
-    /** The clients, and the sockets that linger after their handlers have been told. */
+    /** Counts the clients, and also the sockets that are still closing after their handlers' {@code onClose}. */
     private final AtomicInteger sockets = new AtomicInteger();
 
     private final AtomicLong accepted = new AtomicLong();
@@ -70,12 +73,12 @@ public final class Server implements AeServer, Listener.Gate {
         site.addCloser(stopListening);
     }
 
-    /** Starts to listen: for one loop, as its owner; for a group, from any thread. */
+    /** Starts to listen. For a group any thread may call it, and for one loop only a thread that may use the loop. */
     public static AeServer listen(List<? extends SocketAddress> addresses, Config config) throws IOException {
         return start((loop, gate) -> new Listeners(loop, addresses, config, gate), config);
     }
 
-    /** The same, on a listening socket that the process has inherited. */
+    /** As {@link #listen}, on a listening socket that the process has inherited. */
     public static AeServer adopt(int fd, Config config) throws IOException {
         return start((loop, gate) -> new Listeners(Listener.adopt(loop, fd, config.options, gate)), config);
     }
@@ -114,7 +117,7 @@ public final class Server implements AeServer, Listener.Gate {
     @Override
     public CompletableFuture<Void> shutdown(Duration grace) {
         Deadline deadline = Deadline.after(site.loop(), "the grace period", grace);
-        // Always as a task, so that no handler is called from inside another.
+        // This is always a task, so that a handler which calls it is not entered again before it returns.
         endLater(worker -> worker.shutdown(deadline));
         return finished.copy();
     }
@@ -166,7 +169,8 @@ public final class Server implements AeServer, Listener.Gate {
         clients.incrementAndGet();
         sockets.incrementAndGet();
         accepted.incrementAndGet();
-        // A worker whose loop has closed is never the least busy again, and the accepting loop's own takes any client.
+        // This ends: a worker whose loop has closed is never picked again, and the accepting loop's worker never
+        // refuses.
         boolean taken = false;
         while (!taken) {
             Worker worker = leastBusy();
@@ -182,7 +186,7 @@ public final class Server implements AeServer, Listener.Gate {
         workers.forEach(Worker::makeRoom);
     }
 
-    /** Ties go round in turn. */
+    /** The worker with the fewest clients. Workers that tie are picked in rotation. */
     private Worker leastBusy() {
         int best = nextWorker;
         for (int i = 1; i < workers.size(); i++) {
@@ -216,7 +220,10 @@ public final class Server implements AeServer, Listener.Gate {
         workers.stream().filter(worker -> worker.loop() == site.loop()).forEach(ending);
     }
 
-    /** Nobody is admitted any more, so on each loop this comes after the last client that was handed to it. */
+    /**
+     * Queues the ending on each other loop. No client is admitted any more, so it runs after the last one that was
+     * handed there.
+     */
     private void endOnOtherLoops(Consumer<Worker> ending) {
         for (Worker worker : workers) {
             if (worker.loop() != site.loop()) {

@@ -21,9 +21,12 @@ import org.ae4j.net.transport.Sockets;
 import org.ae4j.shared.Failures;
 import org.jspecify.annotations.Nullable;
 
-/** All that ae-net has on one loop: listeners, connects and connections. It hangs on the loop, and closes with it. */
+/**
+ * Everything that ae-net has on one loop: listeners, connects and connections. It is an attachment of the loop, and
+ * closes with it.
+ */
 final class Site {
-    /** How long a close that should be prompt waits for acknowledgements. Linux delays one by 40 ms. */
+    /** How long closing a loop or a server waits for acknowledgements. Linux delays one by 40 ms. */
     static final long LAST_WAIT_NANOS = MILLISECONDS.toNanos(100);
 
     private static final int NAP_MILLIS = 2;
@@ -44,12 +47,15 @@ final class Site {
         loop.onClose(this::close);
     }
 
-    /** Call it as the loop's owner. */
+    /** The loop's site, which the first call creates. The caller must be a thread that may use the loop. */
     static Site of(AeEventLoop loop) {
         return loop.attachment(Site.class, Site::new);
     }
 
-    /** Any thread may call it. False if the loop is closing or closed, which ends all that is on it. */
+    /**
+     * Queues a task, from any thread. Returns false if the loop is closing or closed, in which case all its connections
+     * end anyway.
+     */
     static boolean submit(AeEventLoop loop, Runnable task) {
         try {
             loop.execute(task);
@@ -75,7 +81,7 @@ final class Site {
         return sockets;
     }
 
-    /** A connection on this descriptor, not yet open. An address is null if it is not known. */
+    /** Creates a connection on this descriptor, for the caller to open. An address is null if it is not known. */
     Connection adopt(
             int fd,
             @Nullable SocketAddress local,
@@ -120,20 +126,22 @@ final class Site {
         List.copyOf(closers).forEach(Runnable::run);
     }
 
-    /** The loop has run its last flush, if the before-sleep proc allowed one, so nothing more is written. */
+    /** Closes everything, as the loop closes. The last flush is over by now, so nothing more is sent. */
     private void close() {
         shuttingDown = true;
         if (closers.isEmpty() && hub.close()) {
             return;
         }
-        // A handler's error may cut this short, so it runs again until nothing is left.
+        // An Error from a handler may cut this call short, so it is queued again until nothing is left.
         loop.onClose(this::close);
         runClosers();
         awaitAcknowledgements();
         hub.closeNow(hub.connections(), "when the loop closed");
     }
 
-    /** Without this wait, every peer that delays its acknowledgement of the last reply would give a cause. */
+    /**
+     * Waits briefly, or else every peer that delays acknowledging its last reply would make its handler get a cause.
+     */
     private void awaitAcknowledgements() {
         long start = loop.nanoTime();
         long patience = lastWaitNanos;

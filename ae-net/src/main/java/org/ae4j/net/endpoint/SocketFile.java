@@ -15,14 +15,14 @@ import org.ae4j.AeIo;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The file of a Unix socket, told apart from any later one at its path.
+ * The file of a Unix socket, with enough of its identity to tell it from a later file at the same path.
  *
- * @param key the file system's identity for it, where there is one; it may be reused, so the time counts too
+ * @param key the file system's id for the file, if it has one. Ids may be reused, so the time is compared too
  */
 record SocketFile(Path path, @Nullable Object key, FileTime modified) {
     private static final int S_IFMT = 0170000, S_IFSOCK = 0140000;
 
-    /** Empty if nothing is there, or anything but a socket. */
+    /** The socket file at a path. It is empty if nothing is there, or anything but a socket. */
     static Optional<SocketFile> at(Path path) throws IOException {
         try {
             BasicFileAttributes file = Files.readAttributes(path, BasicFileAttributes.class, NOFOLLOW_LINKS);
@@ -38,7 +38,10 @@ record SocketFile(Path path, @Nullable Object key, FileTime modified) {
         }
     }
 
-    /** Only a refusal shows that its server has died. A full backlog or a denied access does not. */
+    /**
+     * Whether the file's server has died. Only a refused connect shows that; a full backlog or a denied access does
+     * not.
+     */
     boolean isAbandoned(AeIo io) {
         try {
             int probe = io.connect(UnixDomainSocketAddress.of(path));
@@ -53,7 +56,7 @@ record SocketFile(Path path, @Nullable Object key, FileTime modified) {
         }
     }
 
-    /** Deletes it, unless another has taken its place. */
+    /** Deletes the file, unless another has replaced it. */
     void delete() throws IOException {
         if (at(path).equals(Optional.of(this))) {
             Files.deleteIfExists(path);

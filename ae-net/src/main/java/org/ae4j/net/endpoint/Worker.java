@@ -18,9 +18,12 @@ import org.ae4j.net.stream.Owner;
 import org.ae4j.shared.Failures;
 import org.jspecify.annotations.Nullable;
 
-/** One server's clients on one loop. The accepting loop calls what says so; the rest runs on the worker's own. */
+/**
+ * One server's clients on one loop. The accepting loop calls the methods that say so, and the rest run on the worker's
+ * own loop.
+ */
 final class Worker implements Owner {
-    /** How many closing sockets are looked at for one request for room. */
+    /** How many closing sockets one call of {@link #makeRoom} examines. */
     private static final int MOST_LOOKS = 64;
 
     private static final int LOOP_CLOSED = Integer.MAX_VALUE / 2;
@@ -31,7 +34,7 @@ final class Worker implements Owner {
     private final Runnable socketClosed;
     private final AtomicInteger load = new AtomicInteger();
     private final AtomicBoolean askedForRoom = new AtomicBoolean();
-    /** The one that was looked at longest ago comes first. */
+    /** The connections that are closing, with the one that was examined longest ago first. */
     private final Set<Connection> closing = new LinkedHashSet<>();
 
     private final List<Long> timers = new ArrayList<>();
@@ -50,17 +53,20 @@ final class Worker implements Owner {
         return loop;
     }
 
-    /** For the accepting loop. */
+    /** For the accepting loop: how many clients this worker has. */
     int load() {
         return load.get();
     }
 
-    /** For the accepting loop. */
+    /** For the accepting loop: whether a connection is closing, and so may soon free a place. */
     boolean hasClosing() {
         return hasClosing;
     }
 
-    /** For the accepting loop: has {@link #open} called for a new client. False if this worker's loop has closed. */
+    /**
+     * For the accepting loop: counts a new client, and runs {@code open} on this worker's loop. Returns false if that
+     * loop has closed.
+     */
     boolean take(Runnable open) {
         load.incrementAndGet();
         if (!runOnLoop(open)) {
@@ -70,7 +76,10 @@ final class Worker implements Owner {
         return true;
     }
 
-    /** For the accepting loop: closes the sockets that only linger, at once or as a task. */
+    /**
+     * For the accepting loop: closes sockets whose output has been delivered, at once or by a task on this worker's
+     * loop.
+     */
     void makeRoom() {
         if (hasClosing && !askedForRoom.getAndSet(true)) {
             runOnLoop(this::closeDelivered);
@@ -102,7 +111,7 @@ final class Worker implements Owner {
         site = home;
         connections++;
         connection.open(config.options().tls());
-        // It was on its way here when the group's shutdown began.
+        // The group's shutdown began while this client was being handed over, so the shutdown missed it.
         if (home.isShuttingDown()) {
             Endings.askToFinish(connection);
         }
@@ -151,7 +160,7 @@ final class Worker implements Owner {
     private void closeDelivered() {
         askedForRoom.set(false);
         List<Connection> oldest = closing.stream().limit(MOST_LOOKS).toList();
-        // A peer that is still sending would see a reset, so those go one at a time, and only if no quiet one can.
+        // Closing on a peer that is still sending resets it. So only one such is closed, and only if no peer is quiet.
         List<Connection> quiet = oldest.stream().filter(Endings::isDelivered).toList();
         quiet.forEach(Endings::makeWay);
         for (int i = 0; quiet.isEmpty() && i < oldest.size() && !Endings.makeWay(oldest.get(i)); i++) {
@@ -160,13 +169,16 @@ final class Worker implements Owner {
         }
     }
 
-    /** Even with no delay, a flush comes between the two steps. */
+    /**
+     * Gives each connection one last write, and closes it after the delay. Even with no delay, a flush comes in
+     * between.
+     */
     private void cutOff(Duration delay) {
         after(delay, () -> requireNonNull(site).hub().closeNow(connections(), Endings.TIME_IS_UP));
         Failures.forEach(connections(), Endings::closeAfterLastWrite);
     }
 
-    /** The timer lasts no longer than the last connection. */
+    /** Sets a timer, which is deleted when the last connection has gone. */
     private void after(Duration delay, Runnable action) {
         if (connections > 0) {
             timers.add(loop.after(delay, action));

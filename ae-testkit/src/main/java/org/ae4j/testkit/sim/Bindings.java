@@ -18,14 +18,16 @@ import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Which of a machine's sockets of one protocol hold which addresses. A Unix path is only a name. */
+/**
+ * The addresses to which a machine's sockets of one protocol are bound. A Unix path is only a name, and has no file.
+ */
 final class Bindings {
     static final SocketAddress UNNAMED = UnixDomainSocketAddress.of("");
 
     private static final int FIRST_FREE_PORT = 32_768, FREE_PORTS = 32_768;
     private static final int LONGEST_PATH = 107;
 
-    /** By port or path. */
+    /** The bound sockets, by port or by Unix path. */
     private final Map<Object, List<SimSocket>> bound = new HashMap<>();
 
     private int lastPicked;
@@ -55,7 +57,9 @@ final class Bindings {
         }
     }
 
-    /** Who gets what is sent to an address. Sockets that share a port divide the senders between them. */
+    /**
+     * The socket that receives what is sent to an address. Sockets that share a port divide the senders between them.
+     */
     @Nullable
     SimSocket find(SocketAddress to, SocketAddress from) {
         List<SimSocket> takers = bound.getOrDefault(key(to), List.of()).stream()
@@ -77,7 +81,7 @@ final class Bindings {
                 : address;
     }
 
-    /** The address that a destination sees a sender at, which is never the wildcard. */
+    /** The sender's address as the destination sees it, which is never the wildcard. */
     static SocketAddress source(SocketAddress local, SocketAddress destination, Machine sender, Machine target) {
         return local instanceof InetSocketAddress from
                         && from.getAddress().isAnyLocalAddress()
@@ -119,7 +123,10 @@ final class Bindings {
                 || (holder.option(SO_REUSEADDR) && newcomer.option(SO_REUSEADDR) && !(holder instanceof Listener));
     }
 
-    /** For addresses with the same key. The IPv6 wildcard covers IPv4 too. */
+    /**
+     * Whether the first address includes the second, given that their port or path is the same. The IPv6 wildcard
+     * includes IPv4.
+     */
     private static boolean covers(SocketAddress bound, SocketAddress other) {
         if (!(bound instanceof InetSocketAddress wide && other instanceof InetSocketAddress narrow)) {
             return true;

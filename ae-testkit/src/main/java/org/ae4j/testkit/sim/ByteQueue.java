@@ -13,7 +13,7 @@ final class ByteQueue {
         return size;
     }
 
-    /** Keeps the buffer. */
+    /** Appends the remaining bytes. The queue keeps the buffer, so the caller must not use it again. */
     void add(ByteBuffer bytes) {
         if (bytes.hasRemaining()) {
             chunks.add(bytes);
@@ -21,7 +21,7 @@ final class ByteQueue {
         }
     }
 
-    /** Takes the first bytes, of which there is at least one, as a buffer. */
+    /** Removes and returns this many bytes, which must be at least one. */
     ByteBuffer take(int count) {
         if (chunks.element().remaining() == count) {
             size -= count;

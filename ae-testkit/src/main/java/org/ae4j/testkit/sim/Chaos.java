@@ -14,8 +14,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A stretch of time in which the seed mistreats some hosts. Each seed has its own pace and its own few kinds of trouble,
- * since a fault that needs one kind again and again is drowned out when all come at once.
+ * A stretch of time in which the seed crashes, pauses and partitions some hosts. Each seed has its own pace and uses
+ * only a few kinds of trouble, since a bug that needs one kind repeatedly seldom shows when all kinds are mixed.
  */
 final class Chaos {
     private static final int FEWEST_BLOWS = 8, MOST_BLOWS = 64;
@@ -121,7 +121,10 @@ final class Chaos {
         });
     }
 
-    /** Half the time the host that has sent most since the last blow, which in most protocols is the leader. */
+    /**
+     * Picks a host. Half the time it is the one that has sent most since the last pick, which in most protocols is the
+     * leader.
+     */
     private Host pickVictim() {
         Host busiest = Collections.max(
                 hosts, Comparator.comparingLong(host -> host.machine().packetsSent()));
@@ -129,7 +132,10 @@ final class Chaos {
         return dice.oneIn(2) ? busiest : dice.pick(hosts);
     }
 
-    /** Half come back at once, while what they were part of is still going on. */
+    /**
+     * Plans a restart. Half of the restarts come almost at once, while the exchange that the host was part of is still
+     * going on.
+     */
     private void planRestart(Host host) {
         if (restarting.add(host)) {
             plan(isHaunted(host) || dice.oneIn(2) ? 1 + dice.below(length / 1_000 + 1) : outage(), () -> {
@@ -149,7 +155,10 @@ final class Chaos {
         hosts.forEach(Host::crash);
     }
 
-    /** The others crash as they store their next change, which they may have confirmed. Then the last who knows of it. */
+    /**
+     * Crashes every other host in its next force, of a change that it may have confirmed already. Soon after, it
+     * crashes the witness, which may be the only host that has stored the change.
+     */
     private void ambush(Host witness) {
         if (hosts.size() == 1) {
             witness.crashInNextForce();
@@ -160,8 +169,9 @@ final class Chaos {
     }
 
     /**
-     * For a while the host crashes after each pass with a force, and is back at once, since what it has just announced is
-     * what it must not forget. It is all that joins two halves of the others, so that their quorums meet only in it.
+     * For a while, crashes the host after each pass with a force and restarts it at once, to check that it remembers
+     * what it has just announced. Meanwhile the other hosts are split into two halves, whose quorums overlap only in
+     * this host.
      */
     private void haunt(Host bridge) {
         long outage = outage();
@@ -193,7 +203,10 @@ final class Chaos {
         cut(host, List.of(dice.pick(others(host))));
     }
 
-    /** Mostly both ways, and otherwise so that the host is only mute, or only deaf. */
+    /**
+     * Cuts the host off from the others: usually in both directions, and sometimes only in sending or only in
+     * receiving.
+     */
     private void cut(Host host, List<Host> others) {
         long way = dice.below(6);
         long outage = outage();

@@ -8,8 +8,8 @@ import java.util.SplittableRandom;
 import org.ae4j.testkit.Fault;
 
 /**
- * Every choice that the seed makes. A fault that is off draws nothing. All are derived here from plain longs, since a JDK
- * is free to change how it draws from a range or shuffles.
+ * The source of every random choice. A fault that is off draws no number. Every choice is derived here from plain
+ * longs, since a JDK is free to change how it draws from a range or shuffles.
  */
 final class Dice {
     private final SplittableRandom random;
@@ -17,7 +17,7 @@ final class Dice {
     private EnumSet<Fault> faults = EnumSet.noneOf(Fault.class);
 
     Dice(long seed) {
-        // Split, so that a test which seeds a generator of its own alike does not draw the same numbers.
+        // The split keeps a test that gives the same seed to a generator of its own from drawing the same numbers.
         random = new SplittableRandom(seed).split();
     }
 
@@ -66,7 +66,7 @@ final class Dice {
         return from + below(Math.min(most, power + (power - 1)) - from + 1);
     }
 
-    /** Half the time the whole count, and otherwise any part of it but none. */
+    /** Returns the count, or half the time, if the fault is on, a smaller number that is at least one. */
     int shorten(Fault fault, int count) {
         return count > 1 && strikes(fault, 2) ? (int) spread(1, count - 1) : count;
     }

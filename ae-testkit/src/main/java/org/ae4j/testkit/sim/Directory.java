@@ -50,7 +50,9 @@ final class Directory {
         return machine;
     }
 
-    /** The machine that an address means when this one uses it. */
+    /**
+     * The machine that {@code user} reaches at an address. For loopback and the wildcard, that is {@code user} itself.
+     */
     Machine machineAt(SocketAddress address, Machine user) {
         return address instanceof InetSocketAddress internet
                         && !internet.getAddress().isLoopbackAddress()
@@ -74,7 +76,7 @@ final class Directory {
             return List.of(InetAddress.getByName(name));
         }
         if (name.contains(":")) {
-            // In brackets, the JDK refuses what is no address rather than ask the system.
+            // Given brackets, the JDK refuses a malformed address instead of asking the system's resolver.
             return List.of(InetAddress.getByName("[" + name + "]"));
         }
         if (byName.isEmpty()) {

@@ -51,7 +51,10 @@ final class Disk {
         failsToForce = new Hazard(dice, FAILED_FORCE, MOST_CALLS_PER_FAULT);
     }
 
-    /** Whether an exception comes of a fault that the seed chose, rather than of an assertion about one. */
+    /**
+     * Whether an exception was caused by a disk fault that the seed chose. A failed assertion about such a fault does
+     * not count.
+     */
     static boolean isToBlameFor(Throwable thrown) {
         Set<Throwable> seen = Collections.newSetFromMap(new IdentityHashMap<>());
         for (Throwable e = thrown; e instanceof Exception && seen.add(e); e = e.getCause()) {
@@ -127,7 +130,7 @@ final class Disk {
         onNextForce = action;
     }
 
-    /** Ends the trouble that is planned or under way. */
+    /** Cancels a crash that waits for the next force, and makes room on a full disk. */
     void calm() {
         onNextForce = null;
         fullUntil = 0;
@@ -137,7 +140,7 @@ final class Disk {
         channels.remove(channel);
     }
 
-    /** The program has ended. */
+    /** Closes the files of a program that has ended. */
     void closeFiles() {
         onNextForce = null;
         List.copyOf(channels).forEach(SimFileChannel::abandon);

@@ -1,6 +1,6 @@
 package org.ae4j.testkit.sim;
 
-/** What a descriptor names. Its text is what the trace calls it. */
+/** What a descriptor refers to. Its {@code toString} names it in the trace. */
 interface Endpoint {
     /** The directions in which a call would not block. */
     int readiness();

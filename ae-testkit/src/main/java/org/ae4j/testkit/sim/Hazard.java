@@ -3,8 +3,8 @@ package org.ae4j.testkit.sim;
 import org.ae4j.testkit.Fault;
 
 /**
- * One connection's or one disk's own odds of a fault. At any fixed rate, either short runs would meet no fault or long
- * ones would never finish.
+ * The odds of one fault on one connection or disk. Each draws its own odds, since with any fixed odds either short runs
+ * would meet no fault or long runs would never finish.
  */
 final class Hazard {
     private static final long SHORTEST_ODDS = 8;

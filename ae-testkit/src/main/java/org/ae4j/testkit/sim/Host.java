@@ -13,7 +13,7 @@ import org.ae4j.spi.AePoller;
 import org.ae4j.testkit.SimHost;
 import org.jspecify.annotations.Nullable;
 
-/** A machine with a disk, and the lives and deaths of its program. */
+/** A machine with a disk, which starts and ends its program. */
 final class Host implements SimHost, SimProcess.Parent {
     private static final double SLOWEST_CLOCK = 0.001, FASTEST_CLOCK = 1_000;
 
@@ -26,7 +26,7 @@ final class Host implements SimHost, SimProcess.Parent {
     private SimProcess process;
     private boolean settingUp;
     private @Nullable SimPoller poller;
-    /** What to do once the program's code is off the stack. */
+    /** A crash or a restart that has to wait until the program's code has returned. */
     private @Nullable Runnable pending;
 
     Host(Machine machine, Scheduler scheduler, SetUp setUp) {
@@ -81,7 +81,10 @@ final class Host implements SimHost, SimProcess.Parent {
         }
     }
 
-    /** Lets the pass of the next force finish, so that whatever it announces has been sent. */
+    /**
+     * Crashes the host at the end of the pass that makes its next force, so that whatever the pass announces has been
+     * sent.
+     */
     void crashAfterNextForce() {
         if (isUp()) {
             disk.onNextForce(() -> pending = this::crash);
@@ -156,7 +159,7 @@ final class Host implements SimHost, SimProcess.Parent {
         }
     }
 
-    /** To die is the right answer to a disk that fails, and a real program does so by letting the exception end its run. */
+    /** A disk fault that escapes ends the program, as it would a real one, and is no failure of the test. */
     @Override
     public void threw(Throwable thrown) {
         if (Disk.isToBlameFor(thrown)) {

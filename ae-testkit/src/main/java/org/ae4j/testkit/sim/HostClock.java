@@ -4,7 +4,7 @@ package org.ae4j.testkit.sim;
 final class HostClock {
     private final Timeline timeline;
     private double rate = 1;
-    /** The simulation's time when the rate was set, and this clock's. */
+    /** The simulation's time when the rate was last set, and what this clock read then. */
     private long rateSetAt, readingThen;
 
     HostClock(Timeline timeline) {
@@ -22,7 +22,10 @@ final class HostClock {
         this.rate = rate;
     }
 
-    /** How much of the simulation's time a wait on this clock takes. Negative, for no limit, stays so. */
+    /**
+     * How much of the simulation's time a wait on this clock takes. A negative wait, which has no limit, stays
+     * negative.
+     */
     long trueLength(long nanos) {
         return rate == 1 || nanos < 0 ? nanos : (long) Math.ceil(nanos / rate);
     }

@@ -4,8 +4,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * One direction of a TCP connection. Every packet goes through here, and they arrive in order. Those that meet a cut wait
- * for its end, as if they were sent again and again, unless their sender loses power first.
+ * One direction of a TCP connection, whose packets arrive in order. At a partition they wait until it heals, as if they
+ * were retransmitted, unless their sender loses power first.
  */
 final class Link {
     private final Route route;

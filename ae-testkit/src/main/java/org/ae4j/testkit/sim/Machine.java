@@ -87,7 +87,9 @@ final class Machine {
         powered = true;
     }
 
-    /** Stands for a peer that sends its packet again and again, until the machine is back. */
+    /**
+     * Runs the action once the machine has restarted. It models a peer that keeps retransmitting a packet until then.
+     */
     void whenBack(Runnable retransmission) {
         retransmissions.add(retransmission);
     }

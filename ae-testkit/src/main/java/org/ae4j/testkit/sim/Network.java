@@ -5,7 +5,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
-/** What the machines of one simulation share, and where it is cut. Whoever uses it holds the timeline's monitor. */
+/** What the machines of one simulation share, and which links are cut. The caller holds the timeline's monitor. */
 final class Network {
     private record Cut(Machine from, Machine to) {}
 
@@ -70,7 +70,7 @@ final class Network {
         healRoutes();
     }
 
-    /** Ends the cuts that single routes have drawn. */
+    /** Ends the cuts that the fault {@code PARTITIONS} has made in single routes. */
     void healRoutes() {
         routeHealings++;
         retry();

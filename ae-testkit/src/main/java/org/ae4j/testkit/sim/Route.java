@@ -8,7 +8,10 @@ import static org.ae4j.testkit.Fault.LATENCY;
 import static org.ae4j.testkit.Fault.PARTITIONS;
 import static org.ae4j.testkit.Fault.RESETS;
 
-/** The way that one TCP connection, or one UDP socket's datagrams, take through the network, and its own bad luck. */
+/**
+ * The path of one TCP connection, or of one UDP socket's datagrams, through the network. Each has its own odds of
+ * faults.
+ */
 final class Route {
     private static final long LEAST_LATENCY = MICROSECONDS.toNanos(10), MOST_LATENCY = MILLISECONDS.toNanos(50);
     private static final long MOST_PACKETS_PER_FAULT = 100_000;
@@ -29,7 +32,7 @@ final class Route {
         partitions = new Hazard(dice, PARTITIONS, MOST_PACKETS_PER_FAULT);
     }
 
-    /** Whether a packet that leaves now gets through. Each may be the one at which the route is cut. */
+    /** Whether a packet that leaves now gets through. Each call may also cut the route. */
     boolean takesPacket(Machine from, Machine to) {
         from.countPacket();
         if (!isCut() && partitions.strikes()) {
@@ -51,7 +54,7 @@ final class Route {
         return dice.isOn(LATENCY) ? timeline.after(dice.spread(LEAST_LATENCY, MOST_LATENCY)) : timeline.now();
     }
 
-    /** Sends a packet that is not sent again. */
+    /** Sends a datagram, which is lost if the route is cut. */
     void sendOnce(Machine from, Machine to, Runnable onArrival) {
         if (takesPacket(from, to) && !dice.strikes(DATAGRAM_LOSS, 10)) {
             timeline.schedule(arrival(), onArrival);

@@ -10,14 +10,17 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Gives passes to the loops that have work, in rounds, and moves the clock when none has. It never visits a loop that
- * sleeps. Any thread may wake one.
+ * sleeps. Any thread may wake a loop.
  */
 final class Scheduler {
     /** One loop's place in the queues. */
     static final class Turn implements Comparable<Turn> {
         private final SimPoller poller;
         private long order;
-        /** In a round, or in a pass that has yet to poll: either way it will see any work that it is given. */
+        /**
+         * True while the loop is queued for a pass, or is in one and has not polled yet. New work then needs no further
+         * pass.
+         */
         private boolean due;
 
         private boolean open;
@@ -36,7 +39,10 @@ final class Scheduler {
     private final Timeline timeline;
     private final Dice dice;
     private final Set<Turn> open = new LinkedHashSet<>();
-    /** A loop that is woken early stays in here, since it will most often go back to sleep with the same alarm. */
+    /**
+     * The loops by the time of their next timer. One that is woken early stays in, since it usually sleeps until the
+     * same time again.
+     */
     private final TreeSet<Turn> alarms = new TreeSet<>();
 
     private List<Turn> round = new ArrayList<>();
@@ -88,7 +94,9 @@ final class Scheduler {
         }
     }
 
-    /** The loop's pass has looked for work, so what comes from here on needs another. The caller has the monitor. */
+    /**
+     * Notes that the loop has polled, so that later work needs another pass. The caller holds the timeline's monitor.
+     */
     void polled(Turn turn) {
         turn.due = false;
     }
@@ -109,7 +117,7 @@ final class Scheduler {
         }
     }
 
-    /** Runs code that must not drive the simulation, since it is itself being driven. */
+    /** Runs a program's code, during which any attempt to advance the simulation throws. */
     void withoutDriving(Runnable code) {
         boolean before = inProgram;
         inProgram = true;
@@ -122,7 +130,7 @@ final class Scheduler {
 
     boolean runUntil(BooleanSupplier condition, long nanos) {
         checkNoLoopRuns();
-        // Short of never, which is where timers that must not fire have their deadline.
+        // The end must come before NEVER, which is the deadline of timers that must not fire.
         long end = Math.min(timeline.after(nanos), Timeline.NEVER - 1);
         inProgram = true;
         try {
@@ -164,7 +172,10 @@ final class Scheduler {
         return null;
     }
 
-    /** Moves the clock if no loop has work, or if they have had too much. Returns false once the time is up. */
+    /**
+     * Starts the next round. It first moves the clock if no loop has work, or if the loops have been busy for too many
+     * rounds. Returns false once the time is up.
+     */
     private boolean startRound(long end) {
         synchronized (timeline) {
             timeline.deliver();
@@ -192,7 +203,7 @@ final class Scheduler {
         return Timeline.NEVER;
     }
 
-    /** The time at which a round may start that follows others without a rest. It makes no timer late. */
+    /** Returns when the next of an unbroken series of rounds may start. That is never later than a timer's deadline. */
     private long chargeRound() {
         long cost = timeline.chargeBusyPass();
         long until = timeline.after(cost);

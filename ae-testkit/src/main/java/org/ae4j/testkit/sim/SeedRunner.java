@@ -125,7 +125,10 @@ public final class SeedRunner {
                 cause);
     }
 
-    /** A test is the method that its framework called by reflection. With no such call, it is a program's main. */
+    /**
+     * The command that replays the calling test. The test is the method that its framework called by reflection, or
+     * else a program's {@code main}.
+     */
     private static String command(String options) {
         StackTraceElement[] stack = new Throwable().getStackTrace();
         int caller = 0;

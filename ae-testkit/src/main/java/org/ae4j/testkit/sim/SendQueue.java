@@ -49,7 +49,7 @@ final class SendQueue {
         return unsent.take(count);
     }
 
-    /** True once, when the end of the stream is next to leave. */
+    /** Returns true, once only, when the end of the stream is the next thing to send. */
     boolean takeEnd() {
         if (!ended || endSent || unsent.size() > 0) {
             return false;

@@ -5,7 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 
-/** A file as the kernel has it, as the disk has it, and the changes that lie between. */
+/** A file's content in the kernel's cache, its content on the disk, and the changes that have not been forced yet. */
 final class SimFile {
     private static final int SECTOR = 512;
 
@@ -19,7 +19,7 @@ final class SimFile {
         SOME_SECTORS
     }
 
-    /** Losing everything finds the most faults, so it comes twice. */
+    /** The outcomes to draw from. Losing everything finds the most bugs, so it is listed twice. */
     private static final List<Survivors> ODDS =
             List.of(Survivors.NONE, Survivors.NONE, Survivors.ALL, Survivors.A_FIRST_PART, Survivors.SOME_SECTORS);
 
@@ -49,7 +49,7 @@ final class SimFile {
         return cached.read(into, position);
     }
 
-    /** Keeps the array, which is not empty. */
+    /** Writes to the cache. The array must not be empty, and the caller must not use it again. */
     void write(int position, byte[] bytes) {
         cached.write(position, bytes, 0, bytes.length);
         unforced.add(new Change(position, bytes));
@@ -79,7 +79,9 @@ final class SimFile {
         return !unforced.isEmpty();
     }
 
-    /** Returns what survived of the changes, of which there must be some, in words. */
+    /**
+     * Loses a random part of the unforced changes, of which there must be some. Returns a description of what survived.
+     */
     String losePower(Dice dice) {
         Survivors survivors = dice.pick(ODDS);
         switch (survivors) {
@@ -116,7 +118,7 @@ final class SimFile {
     }
 
     private void scatter(Change change, Dice dice) {
-        // The file's size reaches the disk apart from its data.
+        // The file's size may reach the disk without its data.
         if (dice.oneIn(2)) {
             if (change.length() == 0) {
                 store(change);

@@ -145,7 +145,10 @@ final class SimFileChannel extends FileChannel {
         return tryLock(at, size, shared);
     }
 
-    /** A host has one process, so a lock meets only that process's own. Any two on a file count as overlapping. */
+    /**
+     * A host has one process, so a lock can conflict only with that process's own. Any two locks on a file count as
+     * overlapping.
+     */
     @Override
     public FileLock tryLock(long at, long size, boolean shared) throws IOException {
         check();

@@ -22,7 +22,10 @@ import java.util.function.Consumer;
 import org.ae4j.AeIo;
 import org.jspecify.annotations.Nullable;
 
-/** The simulation's system calls. Each takes the lock, finds its socket, and delivers what it sent that is due. */
+/**
+ * The simulation's system calls. Each takes the timeline's monitor, acts on its socket, and then delivers the packets
+ * that are due.
+ */
 final class SimIo implements AeIo {
     private final SimProcess process;
     private final Machine machine;

@@ -14,7 +14,10 @@ import org.ae4j.spi.AeFiredEvents;
 import org.ae4j.spi.AePoller;
 import org.jspecify.annotations.Nullable;
 
-/** One loop's view of its machine. Left to itself its wait moves the clock; in a {@link #step} it only notes it. */
+/**
+ * One loop's poller. If the loop runs by itself, a poll that waits moves the clock. In a pass that the scheduler makes
+ * by {@link #step}, the poll only notes how long it would have waited.
+ */
 final class SimPoller implements AePoller {
     private final SimProcess process;
     private final Machine machine;
@@ -74,7 +77,8 @@ final class SimPoller implements AePoller {
         process.checkAlive();
         synchronized (timeline) {
             if (stepping) {
-                // Only for the step's own poll: a nested pass that waits must move the clock, or it would never end.
+                // Only the step's own poll skips its wait. A nested pass that waits must move the clock, or it would
+                // never end.
                 stepping = false;
                 changedSincePoll = false;
                 wakesAt = timeline.after(machine.clock().trueLength(timeoutNanos));
@@ -136,7 +140,10 @@ final class SimPoller implements AePoller {
         }
     }
 
-    /** The first deadline still to come. It is slow to find, but the time-out of a busy loop is always zero. */
+    /**
+     * The time of the loop's next timer. It is slow to find, but a busy loop's time-out is always zero, and so does not
+     * show it.
+     */
     long nextTimer() {
         long now = machine.clock().now();
         return loop().listTimeEvents().stream()
@@ -156,7 +163,8 @@ final class SimPoller implements AePoller {
         try {
             boolean idle = loop().processEvents(ALL_EVENTS | CALL_BEFORE_SLEEP | CALL_AFTER_SLEEP) == 0
                     && wakesAt > timeline.now();
-            // Once only, or an after-sleep proc that always resets a timer would never let the loop sleep.
+            // New work earns only one more pass, or an after-sleep proc that always resets a timer would keep the loop
+            // awake.
             lookedAgain = idle && changedSincePoll && !lookedAgain;
             asleep = idle && !lookedAgain;
         } finally {

@@ -4,9 +4,9 @@ import org.jspecify.annotations.Nullable;
 
 /** One run of a program on a machine. It keeps the program's code from touching anything once the run has ended. */
 final class SimProcess {
-    /** Who started the process, and decides what becomes of it. */
+    /** The host that started the process, which decides what becomes of it. */
     interface Parent {
-        /** The loops outside the hosts, whose process never ends. */
+        /** The parent of the loops outside the hosts, whose process never ends. */
         Parent NONE = new Parent() {};
 
         /** The program has closed its loop. */
@@ -15,7 +15,10 @@ final class SimProcess {
         /** The program is about to wait in a pass that it makes itself. */
         default void waits() {}
 
-        /** The program has let this escape. If the process is ended for it, the test goes on. */
+        /**
+         * The program has let an exception escape. If the parent ends the process for it, the exception does not fail
+         * the test.
+         */
         default void threw(Throwable thrown) {}
 
         /** The program's code has returned, or has been unwound. */
@@ -69,7 +72,7 @@ final class SimProcess {
         pausedUntil = Math.max(pausedUntil, time);
     }
 
-    /** Runs some of the program's code. Whatever it throws once the process has ended is of no account. */
+    /** Runs some of the program's code. Whatever that throws after the process has ended is ignored. */
     void execute(Runnable code) {
         SimProcess caller = CURRENT.get();
         CURRENT.set(this);
@@ -107,12 +110,12 @@ final class SimProcess {
         }
     }
 
-    /** The fate is a sentence, for whoever uses the process later. */
+    /** Ends the process. The fate says how, and is the message of the exception that any later use throws. */
     void end(String fate) {
         this.fate = fate;
     }
 
-    /** Call it before anything that is done for the program. */
+    /** Throws if the process has ended. Call it before doing anything on the program's behalf. */
     void checkAlive() {
         if (fate != null && executing) {
             throw new Ended(fate);

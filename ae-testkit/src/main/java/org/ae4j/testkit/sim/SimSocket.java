@@ -12,7 +12,10 @@ import java.util.Map;
 /** What every kind of socket has: a machine, an address, options, and the loops that watch it. */
 abstract class SimSocket implements Endpoint {
     private static final int DEFAULT_BUFFER = 32 << 10;
-    /** Linux's values, by the option's name, where they are not false. Most change nothing here, and are only kept. */
+    /**
+     * Linux's defaults, by the option's name. An option that is not listed starts as false. Most are stored and have no
+     * effect.
+     */
     private static final Map<String, Object> INITIAL = Map.of(
             "SO_LINGER", -1,
             "TCP_KEEPIDLE", 7200,
@@ -42,7 +45,7 @@ abstract class SimSocket implements Endpoint {
     /** The peer's address. */
     abstract SocketAddress remote() throws SocketException;
 
-    /** Whether a connect or a datagram from this address is for this socket, if it comes to its address. */
+    /** Whether this socket takes a connect or a datagram that comes to its address from this sender. */
     abstract boolean hears(SocketAddress sender);
 
     @Override

@@ -52,7 +52,8 @@ public final class Simulation {
         if (victims.isEmpty()) {
             throw new IllegalArgumentException("chaos needs at least one host");
         }
-        // In the order of their making, whatever order the collection has.
+        // The hosts are taken in the order of their creation, so that the collection's own order cannot change a seed's
+        // run.
         Set<Host> chosen = new LinkedHashSet<>(hosts);
         chosen.retainAll(Set.copyOf(victims.stream().map(this::own).toList()));
         new Chaos(network, scheduler, List.copyOf(chosen), Timeline.nanos(time)).run();

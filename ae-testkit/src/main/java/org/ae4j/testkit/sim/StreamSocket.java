@@ -54,7 +54,10 @@ abstract class StreamSocket extends SimSocket implements ByteStream {
         changed();
     }
 
-    /** Reads what one call gets. */
+    /**
+     * Moves input into the buffer, and returns how much. The fault {@code SHORT_READS} may make that less than would
+     * fit.
+     */
     final int takeInput(ByteBuffer into) {
         int count = network().dice().shorten(SHORT_READS, Math.min(input.size(), into.remaining()));
         input.moveTo(into, count);

@@ -14,7 +14,7 @@ import java.net.SocketOption;
 import java.nio.ByteBuffer;
 import java.util.Map;
 
-/** One end of a TCP connection, with Linux's habits. It acts on its peer only by packets. */
+/** One end of a TCP connection, which behaves as on Linux. It affects its peer only by sending packets. */
 final class TcpSocket extends StreamSocket {
     private static final int CONNECT_RETRIES = 6;
     /** How long Linux tries to connect to a machine that does not answer. */
@@ -41,7 +41,7 @@ final class TcpSocket extends StreamSocket {
 
     private boolean owesReset;
 
-    /** Makes both ends. The other is out of reach until a listener takes it. */
+    /** Makes both ends. No program can use the other end until a listener has accepted it. */
     TcpSocket(
             Machine machine,
             SocketAddress local,
@@ -175,7 +175,10 @@ final class TcpSocket extends StreamSocket {
         }
     }
 
-    /** The connect has reached the far side. A full backlog does not answer, so it is tried again, ever later. */
+    /**
+     * Handles the connect's request where it arrives. A listener whose backlog is full does not answer, so the request
+     * is repeated at growing intervals.
+     */
     private void knock(int retries) {
         if (state != State.CONNECTING) {
             return;
@@ -187,7 +190,7 @@ final class TcpSocket extends StreamSocket {
         }
         peer.renewLink();
         if (peer == this) {
-            // TCP takes its own request for that of a peer who is connecting at the same moment.
+            // The socket has dialled its own address, which TCP treats as two peers connecting at the same moment.
             establish();
         } else if (!(target.streams().find(peer.local(), local()) instanceof Listener listener)
                 || listener.refusesNow()) {
@@ -203,7 +206,7 @@ final class TcpSocket extends StreamSocket {
         }
     }
 
-    /** The request and its answer each carry a first window. */
+    /** Completes the handshake, in which each end learns the other's receive window. */
     private void establish() {
         peer.output.acknowledge(0, receiveBuffer());
         int window = peer.receiveBuffer();
@@ -226,7 +229,10 @@ final class TcpSocket extends StreamSocket {
         }
     }
 
-    /** A socket that a crash has wiped out takes none. Its machine answers with a reset, once it has power again. */
+    /**
+     * Whether this socket can take a packet. After its machine has crashed it cannot, and the machine answers with a
+     * reset once it has power again.
+     */
     private boolean takesPacket() {
         if (!link.isForgotten()) {
             return true;
@@ -245,7 +251,7 @@ final class TcpSocket extends StreamSocket {
         return false;
     }
 
-    /** Makes the socket one of its machine's present boot. */
+    /** Gives the socket a new link if its machine has restarted since the old one was made. */
     private void renewLink() {
         if (link.isForgotten()) {
             link = new Link(route, machine(), peer.machine());

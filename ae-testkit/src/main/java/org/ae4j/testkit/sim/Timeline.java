@@ -6,7 +6,10 @@ import java.time.Duration;
 import java.util.PriorityQueue;
 import java.util.function.BooleanSupplier;
 
-/** The virtual clock, and the deliveries that are in flight. Its monitor guards the whole simulation, and whoever does more than read the time holds it. */
+/**
+ * The virtual clock, and the packets that are in flight. Its monitor guards the whole simulation, and must be held for
+ * anything but reading the time.
+ */
 final class Timeline {
     static final long NEVER = Long.MAX_VALUE;
 
@@ -37,19 +40,22 @@ final class Timeline {
         return now;
     }
 
-    /** The time that is this far off; never, if that is negative or out of range. */
+    /** The time this long from now, or {@link #NEVER} if the length is negative or the sum would overflow. */
     long after(long nanos) {
         return nanos < 0 || nanos > NEVER - now ? NEVER : now + nanos;
     }
 
-    /** Even what is due now waits for {@link #deliver}, so that no arrival interrupts the call that caused it. */
+    /**
+     * Schedules an arrival. Even one that is due now waits for {@link #deliver}, so that it cannot interrupt the call
+     * that caused it.
+     */
     void schedule(long time, Runnable arrival) {
         if (time != NEVER) {
             inFlight.add(new Delivery(time, scheduled++, arrival));
         }
     }
 
-    /** Delivers what is due, and has the threads that wait look again. */
+    /** Delivers what is due, and wakes the threads that wait, so that they check their conditions again. */
     void deliver() {
         while (!inFlight.isEmpty() && inFlight.element().time <= now) {
             inFlight.remove().arrival.run();
@@ -85,8 +91,9 @@ final class Timeline {
     }
 
     /**
-     * Counts a pass that did not wait, and returns the time that it costs. That is none for long enough to finish any
-     * ordinary work, and then ever more, so that a loop which never rests still gets through a day in a moment.
+     * Counts a pass that did not wait, and returns how much time it costs. Passes are free for long enough to finish
+     * any ordinary work. Then their cost keeps doubling, so that even a loop which never sleeps gets through a
+     * simulated day quickly.
      */
     long chargeBusyPass() {
         long excess = ++busyPasses - FREE_PASSES;

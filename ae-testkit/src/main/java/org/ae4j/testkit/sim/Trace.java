@@ -13,7 +13,7 @@ import java.util.function.Consumer;
 import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
 
-/** What has happened. The latest events are always kept, and turned into text only if somebody asks. */
+/** The log of a simulation's events. The latest are always kept, but are turned into text only on request. */
 final class Trace {
     private static final int EVENTS_KEPT = 32, MILESTONES_KEPT = 24;
     private static final int BYTES_SHOWN = 48;
@@ -47,7 +47,7 @@ final class Trace {
         listeners.add(listener);
     }
 
-    /** The subject's text must not change, since it is asked for later. */
+    /** Adds an event. The subject's {@code toString} may be called much later, so its result must not change. */
     void add(String host, String verb, Object subject) {
         record(host, verb, subject, NO_COUNT, "");
     }
@@ -61,7 +61,10 @@ final class Trace {
         record(host, verb, subject, bytes.remaining(), listeners.isEmpty() ? "" : describe(bytes));
     }
 
-    /** A crash, a partition or a note, which is kept for longer, since a failure's cause may lie far back. */
+    /**
+     * Adds a crash, a partition or a note. These are kept for longer than other events, since a failure's cause may lie
+     * far back.
+     */
     void milestone(String host, String text) {
         milestones.add(record(host, text, "", NO_COUNT, ""));
         if (milestones.size() > MILESTONES_KEPT) {

@@ -9,12 +9,15 @@ import java.util.List;
 import java.util.Map;
 import org.ae4j.spi.AeFiredEvents;
 
-/** The descriptors that one loop watches. As in epoll, sockets report in, so that a poll never looks at an idle one. */
+/**
+ * The descriptors that one loop watches. As in epoll, a socket announces that it may be ready, so a poll never examines
+ * an idle one.
+ */
 final class Watches {
     private static final Comparator<Watch> BY_FD = Comparator.comparingInt(watch -> watch.fd);
 
     private final Map<Integer, Watch> byFd = new HashMap<>();
-    /** All that are ready, and some that have ceased to be. */
+    /** Every watch that is ready, and some that have stopped being so since the last poll. */
     private final List<Watch> candidates = new ArrayList<>();
 
     private final Runnable onReady;
@@ -85,7 +88,7 @@ final class Watches {
             this.endpoint = endpoint;
         }
 
-        /** The socket may have turned ready. */
+        /** Checks the socket, which may have become ready. */
         void look() {
             if (isReady()) {
                 if (!isCandidate) {

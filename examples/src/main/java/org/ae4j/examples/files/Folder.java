@@ -22,7 +22,7 @@ final class Folder {
         this.root = root.toRealPath();
     }
 
-    /** A folder stands for its {@code index.html}. What is outside looks the same as what does not exist. */
+    /** Finds a file, or a folder's {@code index.html}. A path outside the root is refused just as a missing file is. */
     File find(String name) throws Refusal {
         try {
             Path relative = root.getFileSystem().getPath(name).normalize();

@@ -1,6 +1,6 @@
 package org.ae4j.examples.files;
 
-/** A request gets an error in place of a file. That is routine, so there is no stack trace. */
+/** Thrown when a request is answered with an error status. That is routine, so there is no stack trace. */
 final class Refusal extends Exception {
     private static final long serialVersionUID = 1;
 

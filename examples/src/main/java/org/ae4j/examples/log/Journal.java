@@ -21,14 +21,14 @@ class Journal {
     record Entry(int term, String text) {}
 
     private final FileChannel file;
-    /** Entry 0 is a stand-in that all replicas agree on. */
+    /** Entry 0 is a placeholder, so that even empty logs have an entry on which all replicas agree. */
     private final List<Entry> entries = new ArrayList<>(List.of(new Entry(0, "")));
 
     private final StringBuilder unsynced = new StringBuilder();
     private int term;
     private int vote = NOBODY;
 
-    /** Recovers all up to the first line that a crash has damaged, which cannot have been synced. */
+    /** Recovers every line before the first that a crash has damaged. That line cannot have been synced. */
     Journal(FileChannel file) throws IOException {
         this.file = file;
         String content = new String(Channels.newInputStream(file).readAllBytes(), ISO_8859_1);
@@ -41,7 +41,7 @@ class Journal {
             }
             apply(change);
         }
-        // What a failed force left behind can be read, but is not on the disk, and only a new write puts it there.
+        // After a failed force, data can be readable without being on the disk. Only writing it again puts it there.
         file.truncate(whole).position(0);
         unsynced.append(content, 0, whole);
         sync();
@@ -68,7 +68,7 @@ class Journal {
         this.vote = vote;
     }
 
-    /** Puts an entry at this index, in place of all from there on. */
+    /** Puts an entry at this index, and discards the entries from there on. */
     final void put(int index, Entry entry) {
         store("entry " + index + " " + entry.term + " " + entry.text);
     }

@@ -9,7 +9,7 @@ import org.ae4j.net.AeConnection;
 import org.ae4j.net.AeHandler;
 import org.jspecify.annotations.Nullable;
 
-/** The way to another replica. Its answers come on a connection of its own making. */
+/** The outgoing connection to another replica. That replica answers on a connection that it opens itself. */
 final class Peer implements AeHandler {
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(1);
 

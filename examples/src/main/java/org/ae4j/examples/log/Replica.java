@@ -93,7 +93,10 @@ class Replica {
         propose(text, () -> "OK " + values.size(), client);
     }
 
-    /** A leader may have been replaced without knowing it. Only an entry that it can still commit proves otherwise. */
+    /**
+     * Reads a position, after committing an empty entry. A leader may have been replaced without knowing it, and only a
+     * commit proves that it has not.
+     */
     void read(int position, Consumer<String> client) {
         propose("", () -> valueAt(position), client);
     }

@@ -17,7 +17,10 @@ import org.ae4j.posix.WakeupPipe;
 import org.ae4j.spi.AeFiredEvents;
 import org.ae4j.spi.AePoller;
 
-/** Keeps a mask for each descriptor, and lists them afresh for each call, as the kernel must go through them anyway. */
+/**
+ * Keeps a mask for each descriptor, and builds the list anew for each call, since the kernel goes through all of it
+ * anyway.
+ */
 final class PollPoller implements AePoller {
     // struct pollfd { int fd; short events; short revents; }
     private static final int POLLFD_SIZE = 8, EVENTS = 4, REVENTS = 6;

@@ -14,7 +14,10 @@ final class Commands {
 
     /** The most of a client's text that an error quotes. */
     private static final int QUOTED = 128;
-    /** Redis refuses a deadline that overflows when added to the date. We have no date, and leave room for one. */
+    /**
+     * Redis refuses a time to live that overflows when added to the date. This server knows no date, so it leaves room
+     * for one.
+     */
     private static final long LONGEST_LIFE = Long.MAX_VALUE - (1L << 41);
 
     private final Request request;

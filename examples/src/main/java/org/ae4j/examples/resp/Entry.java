@@ -18,12 +18,12 @@ final class Entry implements Comparable<Entry> {
 
     byte[] bytes;
     int keyFrom;
-    /** Also where the value starts. */
+    /** Where the key ends, and so where the value starts. */
     int keyTo;
 
     int valueTo;
     long timer = NO_TIMER;
-    /** In the keyspace's milliseconds, if there is a timer. */
+    /** When the key expires, by {@link Keyspace#now}. It is valid only if there is a timer. */
     long deadline;
 
     Entry(byte[] bytes, int keyTo) {

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 final class Keyspace {
     static final long FOREVER = -1;
 
-    /** An entry, the map's node and an array's header. */
+    /** The bytes that an entry, its node in the map and its array's header take. */
     private static final int ENTRY_COST = 104;
     // The map's table and the loop's timer arrays double and never shrink, so these count at their peak.
     private static final int SLOT_COST = 16, TIMER_COST = 96;
@@ -64,7 +64,7 @@ final class Keyspace {
     }
 
     /**
-     * Gives the request's first argument, as a key, a value. An old value of like size is overwritten in place.
+     * Sets the key that is the request's first argument. An old value of like size is overwritten in place.
      *
      * @param old what {@link #find} gave for that key
      * @param timed whether to make sure of room for a timer too
@@ -181,7 +181,7 @@ final class Keyspace {
         return (long) ENTRY_COST + capacity + (capacity < LARGE_ARRAY ? 0 : Math.min(capacity, LARGEST_REGION));
     }
 
-    /** A heap with room enough may still lack it in one piece. */
+    /** Returns null if the array cannot be allocated. A heap with enough room may still lack it in one piece. */
     private static byte @Nullable [] allocate(int capacity) {
         try {
             return new byte[capacity];

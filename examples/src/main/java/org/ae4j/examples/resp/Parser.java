@@ -75,7 +75,8 @@ final class Parser {
             at = next;
         }
         if (resumed || count > into.capacity()) {
-            // Its offsets were not all noted. Now that it is whole, one more pass does that.
+            // The request came in parts, so not all its offsets were kept. Now that it is whole, parsing it again finds
+            // them.
             checked = 0;
             searched = 0;
             into.reserve(count);
@@ -159,7 +160,7 @@ final class Parser {
                 return length;
             }
         } catch (NumberFormatException e) {
-            // The same error as for one that is out of range.
+            // This gets the same error as a number that is out of range.
         }
         throw new ProtocolException("invalid " + kind + " length");
     }

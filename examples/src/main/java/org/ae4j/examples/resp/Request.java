@@ -32,7 +32,9 @@ final class Request {
         return text.indexOf(0) < 0 ? text : text.substring(0, text.indexOf(0));
     }
 
-    /** A number that is equal for equal short words, whatever their case; 0 for more than seven bytes. */
+    /**
+     * Packs an argument into a number that ignores case, for comparing it quickly. It is 0 for more than seven bytes.
+     */
     long word(int argument) {
         return word(bytes, from(argument), to(argument));
     }

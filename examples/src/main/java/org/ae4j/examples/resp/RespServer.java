@@ -22,12 +22,12 @@ public final class RespServer {
     private static final long HEAP = Runtime.getRuntime().maxMemory();
 
     /**
-     * The most clients at once, unless another number is given. One can take 1.5 KB that no other limit counts, so a
+     * The most clients at once, unless another number is given. A client can take 1.5 KB that no limit counts, so a
      * heap of under 64 MB allows fewer than 10,000.
      */
     public static final int DEFAULT_MAX_CLIENTS = (int) Math.min(10_000, Math.max(100, (HEAP - (8 << 20)) / 5_500));
 
-    /** What ae-net lets all connections' buffers take. In G1 that can fill half of the heap. */
+    /** The total limit on the connections' buffers. G1's rounding can make that much fill half of the heap. */
     private static final long BUFFERS = HEAP / 4;
 
     private static final long KEYSPACE = HEAP * 3 / 10;
@@ -37,8 +37,8 @@ public final class RespServer {
     /** A buffer is a power of two, so it can be twice the size of what it holds. */
     private static final int MAX_BULK = (int) Math.min(Parser.MAX_BULK, BUFFERS / 2 - SLACK);
     /**
-     * A client may write a whole pipeline before it reads. Its replies get half of the buffers, less the quarter that a
-     * buffer needs for moving bytes down, and its requests that wait get the other half.
+     * A client may write a whole pipeline before it reads. Its waiting requests get half of the total limit. Its
+     * replies get the other half, less the quarter that a buffer needs for compacting.
      */
     private static final int HIGH_WATER_MARK =
             Integer.highestOneBit(Math.min(32 << 20, MAX_BUFFER / 2)) / 4 * 3 - SLACK;

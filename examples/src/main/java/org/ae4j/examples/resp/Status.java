@@ -127,7 +127,10 @@ final class Status {
         }
     }
 
-    /** Knows {@code *} and {@code ?}. Going back to the latest star only is enough, and is never exponential. */
+    /**
+     * Matches a pattern with {@code *} and {@code ?}. It backtracks only to the latest star, which is enough and never
+     * takes exponential time.
+     */
     private static boolean matches(String pattern, String name) {
         int p = 0;
         int afterStar = -1;

@@ -5,7 +5,10 @@ import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** Watches the process's heap and descriptors for growth. Where descriptors cannot be counted, there are none. */
+/**
+ * Watches the process's heap and descriptors for growth. Where descriptors cannot be counted, their count is taken as
+ * zero.
+ */
 final class Footprint {
     /** For sockets that only one side has closed so far, and for the JVM's own files. */
     private static final int SPARE_DESCRIPTORS = 256;

@@ -22,11 +22,12 @@ import org.ae4j.net.AeLoopGroup;
 import org.ae4j.net.AeServer;
 
 /**
- * Drives three loops, a tick at a time: an echo server, its clients, and one that has tasks alone, where nothing else
- * would make up for a lost wake-up. It waits for each in every tick, so it sees their counts as of then at least.
+ * Drives three loops, one tick at a time: an echo server, its clients, and a loop that gets only tasks, so that no
+ * other event can hide a lost wake-up. In every tick it waits for each loop, so the counts that it reads are at least
+ * that recent.
  */
 final class Soak {
-    /** Long, since on select each pass costs a look at every descriptor. */
+    /** A tick is long, since on select each pass examines every descriptor. */
     static final long TICK_MILLIS = 200;
 
     /** What has not happened within {@code patience} counts as lost. */

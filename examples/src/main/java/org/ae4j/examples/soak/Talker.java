@@ -8,7 +8,10 @@ import org.ae4j.net.AeConnection;
 import org.ae4j.net.AeHandler;
 import org.jspecify.annotations.Nullable;
 
-/** One client of the echo server. Each byte follows from its seed and its place, so nothing is kept to compare with. */
+/**
+ * One client of the echo server. Each byte is computed from a seed and its position, so the echo is checked without
+ * keeping a copy.
+ */
 final class Talker implements AeHandler {
     /** What a talker tells its owner. */
     interface Listener {
@@ -40,7 +43,7 @@ final class Talker implements AeHandler {
         this.listener = listener;
     }
 
-    /** Whether it is connected and owed nothing. Having waited too long is a fault. */
+    /** Whether it is connected and has had its whole echo. It reports a fault if the echo is overdue. */
     boolean isIdle() {
         boolean waiting = leaving || received < sent;
         if (waiting && faults.isOverdue(waitingSince)) {
@@ -64,7 +67,7 @@ final class Talker implements AeHandler {
         connection().loop().after(time, connection()::resumeReading);
     }
 
-    /** Every byte must still come back, and then the end. */
+    /** Ends the output. The whole echo must still come back, and then the end of the stream. */
     void halfClose() {
         leaving = true;
         waitingSince = System.nanoTime();

@@ -9,7 +9,7 @@ import org.ae4j.AeEventLoop;
 import org.ae4j.AeTimeProc;
 import org.jspecify.annotations.Nullable;
 
-/** Creates, resets and deletes timers on one loop, on its thread, and holds each to the system's clock. */
+/** Creates, resets and deletes timers on one loop, on its thread, and checks each against the system's clock. */
 final class Timers {
     private static final int SLOTS = 10_000;
 
@@ -56,7 +56,10 @@ final class Timers {
         return live;
     }
 
-    /** Mostly short, and up to 51 s. In whole ticks, so that timers come in bunches and a slow poller can rest. */
+    /**
+     * A random delay, mostly short and at most 51 s. It is in whole ticks, so that timers fire together and a slow
+     * poller can sleep.
+     */
     private long someDelay() {
         return Soak.TICK_MILLIS * random.nextInt(1 << random.nextInt(9));
     }
@@ -108,7 +111,7 @@ final class Timers {
             live--;
         }
 
-        /** Changing one that is due would hide that it was lost. */
+        /** Whether the timer may be reset or deleted. Changing one that is due would hide that it had been lost. */
         private boolean mayBeChanged() {
             if (faults.isOverdue(notBefore)) {
                 faults.add("a timer was lost");

@@ -10,11 +10,11 @@ import org.ae4j.AeEventLoop;
 import org.ae4j.net.AeClient;
 import org.jspecify.annotations.Nullable;
 
-/** The clients, on their loop's thread: who speaks, how much, and who leaves and is replaced. */
+/** Decides which clients send, how much, and which leave and are replaced. It runs on the clients' loop. */
 final class Traffic implements Talker.Listener {
-    /** Well within the server's backlog. */
+    /** How many clients may be connecting at once, which is well within the server's backlog. */
     private static final int MOST_CONNECTING = 1000;
-    /** In a tick. The server's end of each holds a descriptor for a moment longer. */
+    /** How many clients may leave in one tick. The server's end of each keeps its descriptor a moment longer. */
     private static final int MOST_LEAVING = 64;
 
     private static final int LARGEST = 8 << 20;
@@ -48,7 +48,9 @@ final class Traffic implements Talker.Listener {
         }
     }
 
-    /** One in fifty leaves, with its last message still on the way. */
+    /**
+     * Picks this many clients, and has the idle ones send. One in fifty then leaves while its message is on the way.
+     */
     void step(int count, boolean withLarge) {
         for (int i = 0, left = 0; i < count; i++) {
             Talker talker = talkers[random.nextInt(talkers.length)];
@@ -66,7 +68,7 @@ final class Traffic implements Talker.Listener {
         }
     }
 
-    /** Ends those that are idle. Call it until none is left. */
+    /** Closes the clients that are idle. Call it until none is left. */
     void finish() {
         finishing = true;
         for (Talker talker : talkers) {
@@ -94,13 +96,15 @@ final class Traffic implements Talker.Listener {
     public void closed(int slot) {
         closed++;
         talkers[slot] = null;
-        // At once, so that the descriptor's number is used again while its old events may be about.
+        // Reconnecting at once reuses the descriptor's number while events of the old socket may still be pending.
         if (!finishing) {
             connect(slot);
         }
     }
 
-    /** Mostly a little, sometimes more than one read takes, and rarely more than the kernel holds. */
+    /**
+     * Sends a message: mostly a short one, sometimes more than one read takes, and rarely more than the kernel holds.
+     */
     private void speak(Talker talker, boolean withLarge) {
         int luck = random.nextInt(withLarge ? 0 : 20, 20_000);
         int most = luck == 0 ? LARGEST : luck < 20 ? 256 << 10 : luck < 1000 ? 4096 : 256;
