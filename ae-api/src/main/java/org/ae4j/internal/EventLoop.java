@@ -110,6 +110,7 @@ public final class EventLoop implements AeEventLoop, AeDrivenLoop {
     @Override
     public void stop() {
         lifecycle.stop();
+        workListener.run();
     }
 
     @Override
@@ -336,6 +337,11 @@ public final class EventLoop implements AeEventLoop, AeDrivenLoop {
     @Override
     public void onWork(Runnable listener) {
         workListener = requireNonNull(listener, "listener");
+    }
+
+    @Override
+    public boolean isStopPending() {
+        return lifecycle.isStopPending();
     }
 
     @Override

@@ -106,6 +106,10 @@ final class Lifecycle implements Pass.StopSignal {
         waker.wake();
     }
 
+    boolean isStopPending() {
+        return stop != Stop.NONE;
+    }
+
     void onClose(Runnable action) {
         closeActions.offer(action);
     }

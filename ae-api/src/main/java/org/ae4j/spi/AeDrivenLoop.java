@@ -11,10 +11,14 @@ package org.ae4j.spi;
  */
 public interface AeDrivenLoop {
     /**
-     * Sets the one listener that hears whenever the loop is given a task, an action, a deadline or a sleep proc, any of
-     * which may call for a pass. It runs on the thread that gave the work. Set it before any user has the loop.
+     * Sets the one listener, which is called whenever the loop is given a task, an action, a deadline or a sleep proc,
+     * or is told to stop. Any of these may call for a pass. It runs on the thread that gave the work. Set it before any
+     * user has the loop.
      */
     void onWork(Runnable listener);
+
+    /** Whether the loop has been told to stop, so that {@link org.ae4j.AeEventLoop#run} would return. */
+    boolean isStopPending();
 
     /**
      * Adds an action that {@link #discard} runs in place of the close actions. It is for a library to give back what it

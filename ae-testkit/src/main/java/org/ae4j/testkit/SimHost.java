@@ -37,7 +37,7 @@ public interface SimHost {
     /** The address at which others reach it. Its own program may use loopback too. */
     InetAddress address();
 
-    /** Whether its program is running, even if paused. A program also ends by closing its loop. */
+    /** Whether its program is running, even if paused. A program also ends by stopping or closing its loop. */
     boolean isUp();
 
     /**

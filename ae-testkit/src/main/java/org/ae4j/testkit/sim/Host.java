@@ -146,6 +146,12 @@ final class Host implements SimHost, SimProcess.Parent {
         machine.network().trace().milestone(name(), requireNonNull(text, "text"));
     }
 
+    /** A real program's {@code run} would return here, and its {@code main} would then close the loop and end. */
+    @Override
+    public void loopStopped() {
+        loop().close();
+    }
+
     @Override
     public void loopClosed() {
         exit("closed its loop");

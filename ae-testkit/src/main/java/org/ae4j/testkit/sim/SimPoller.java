@@ -167,6 +167,9 @@ final class SimPoller implements AePoller {
             // awake.
             lookedAgain = idle && changedSincePoll && !lookedAgain;
             asleep = idle && !lookedAgain;
+            if (((AeDrivenLoop) loop()).isStopPending()) {
+                process.loopStopped();
+            }
         } finally {
             if (stepping) {
                 stepping = false;

@@ -9,6 +9,9 @@ final class SimProcess {
         /** The parent of the loops outside the hosts, whose process never ends. */
         Parent NONE = new Parent() {};
 
+        /** The program has stopped its loop, and the pass has ended. */
+        default void loopStopped() {}
+
         /** The program has closed its loop. */
         default void loopClosed() {}
 
@@ -102,6 +105,12 @@ final class SimProcess {
 
     void waits() {
         parent.waits();
+    }
+
+    void loopStopped() {
+        if (isAlive()) {
+            parent.loopStopped();
+        }
     }
 
     void loopClosed() {

@@ -84,6 +84,23 @@ class SimHostTest extends HostFixture {
     }
 
     @Test
+    void aStopClosesTheLoopAfterItsPassAndEndsTheProgram() {
+        a.loop().onClose(() -> note("a closed"));
+        a.loop().after(SECOND, a.loop()::stop);
+        a.loop().after(SECOND, () -> note("same pass"));
+        a.loop().after(ofSeconds(2), () -> note("later pass"));
+        b.loop().onClose(() -> note("b closed"));
+        sim.advance(ofSeconds(3));
+        assertFalse(a.isUp());
+        assertTrue(b.isUp());
+
+        b.loop().stop();
+        sim.advance(SECOND);
+        assertFalse(b.isUp());
+        assertEquals(List.of("same pass at 1000", "a closed at 1000", "b closed at 3000"), calls);
+    }
+
+    @Test
     void aRestartEndsAPause() {
         a.pause(ofSeconds(5));
         a.restart();
