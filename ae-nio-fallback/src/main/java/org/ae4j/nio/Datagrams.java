@@ -6,6 +6,7 @@ import static java.net.StandardSocketOptions.SO_REUSEADDR;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
 import java.net.SocketAddress;
 import java.net.SocketException;
@@ -21,6 +22,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A UDP socket. */
 final class Datagrams extends Endpoint {
+    private static final int PORT_TRIES = 4;
+
     private final DatagramChannel socket;
     private final Options options;
     private final Set<MembershipKey> memberships = ConcurrentHashMap.newKeySet();
@@ -31,7 +34,27 @@ final class Datagrams extends Endpoint {
         this.options = options;
     }
 
+    /**
+     * If Linux chose a socket's port, it takes the port back when the socket disconnects, and the JDK may then fail to
+     * bind it again. So port 0 is replaced with a port that was free a moment before.
+     */
     static Datagrams bind(SocketAddress local, Map<SocketOption<?>, ?> options) throws IOException {
+        if (local instanceof InetSocketAddress internet && internet.getPort() == 0) {
+            for (int i = 0; i < PORT_TRIES; i++) {
+                Datagrams scout = open(local, Map.of());
+                SocketAddress free = Sockets.orClose(scout.socket, scout::localAddress);
+                scout.close();
+                try {
+                    return open(free, options);
+                } catch (BindException e) {
+                    // Another socket has taken the port in between.
+                }
+            }
+        }
+        return open(local, options);
+    }
+
+    private static Datagrams open(SocketAddress local, Map<SocketOption<?>, ?> options) throws IOException {
         DatagramChannel socket = Sockets.open(DatagramChannel::open, local);
         return Sockets.orClose(socket, () -> {
             Datagrams datagrams = new Datagrams(socket, new Options(socket, false).setAll(options));
@@ -40,12 +63,11 @@ final class Datagrams extends Endpoint {
         });
     }
 
-    Datagrams connect(SocketAddress remote) throws IOException {
+    void connect(SocketAddress remote) throws IOException {
         socket.disconnect().connect(Sockets.reachable(remote));
-        return this;
     }
 
-    /** Sends to the peer if {@code to} is null. Returns false if it would block. */
+    /** Sends one datagram, to the connected peer if {@code to} is null. Returns false if that would block. */
     boolean send(ByteBuffer from, @Nullable SocketAddress to, Probe probe) throws IOException {
         if (from.hasRemaining()) {
             return sendBytes(from, to);
@@ -63,12 +85,15 @@ final class Datagrams extends Endpoint {
             sendEmptyFromTwin(from, peer);
             return true;
         } catch (BindException e) {
-            // On Windows the JDK binds exclusively, so there can be no twin.
+            // On Windows the JDK binds exclusively, so no second socket can share the address.
             return sendEmptyDisconnected(from, peer, probe);
         }
     }
 
-    /** To connect again discards what has been received, so this counts as blocked until all of that has been taken. */
+    /**
+     * Disconnects the socket for as long as it takes to send an empty datagram. Connecting it again discards its input, so
+     * this returns false, as a send that would block does, while any input waits.
+     */
     boolean sendEmptyDisconnected(ByteBuffer empty, SocketAddress peer, Probe probe) throws IOException {
         if (probe.readyOps(socket, SelectionKey.OP_READ) != 0) {
             return false;
@@ -82,15 +107,13 @@ final class Datagrams extends Endpoint {
         }
     }
 
-    /** Joins a group, or finds the membership that the socket has already. */
-    MembershipKey join(InetAddress group, NetworkInterface on) throws IOException {
-        MembershipKey membership = socket.join(group, on);
-        memberships.add(membership);
-        return membership;
+    /** Joining a group again changes nothing, since the JDK returns the membership that the socket already has. */
+    void join(InetAddress group, NetworkInterface on) throws IOException {
+        memberships.add(socket.join(group, on));
     }
 
-    boolean leave(InetAddress group, NetworkInterface on) {
-        return memberships.removeIf(membership -> {
+    void leave(InetAddress group, NetworkInterface on) {
+        memberships.removeIf(membership -> {
             // Two objects for one interface are unequal if its addresses have changed in between.
             if (membership.group().equals(group)
                     && membership.networkInterface().getIndex() == on.getIndex()) {
@@ -158,7 +181,7 @@ final class Datagrams extends Endpoint {
         }
     }
 
-    /** The connected peer, or null. Throws if the address is missing, or is not that peer's. */
+    /** Returns the connected peer, or null. Throws if the datagram has no destination, or one other than the peer. */
     private @Nullable SocketAddress peerFor(@Nullable SocketAddress to) throws IOException {
         SocketAddress peer = socket.getRemoteAddress();
         if (peer == null && to == null) {
@@ -172,7 +195,7 @@ final class Datagrams extends Endpoint {
 
     /**
      * A connected channel silently drops an empty datagram, and to disconnect it for a moment would lose what it has
-     * received. So a twin at the same address sends it. The peer's datagrams still go to the connected socket.
+     * received. So a second socket, bound to the same address, sends it. The peer's datagrams still go to the connected socket.
      */
     private void sendEmptyFromTwin(ByteBuffer empty, SocketAddress peer) throws IOException {
         boolean shared = socket.getOption(SO_REUSEADDR);

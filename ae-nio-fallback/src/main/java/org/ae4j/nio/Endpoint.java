@@ -16,7 +16,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArraySet;
 
-/** The channel behind a handle. An operation that its kind lacks fails in the words of the kernel. */
+/** The channel behind a handle. An operation that this kind of channel lacks fails with the message that Linux gives. */
 abstract class Endpoint {
     static final String NOT_OPEN = "Bad file descriptor";
     static final String NOT_CONNECTED = "Transport endpoint is not connected";
@@ -39,7 +39,7 @@ abstract class Endpoint {
         this.channel = channel;
     }
 
-    /** What the JDK threw, as the exception that a native backend throws: "operation: cause". */
+    /** Turns what the JDK threw into the exception that a native backend throws, with the message "operation: cause". */
     static SocketException failure(String operation, Exception cause) {
         String message = operation + ": " + describe(cause);
         SocketException failure;
@@ -113,12 +113,12 @@ abstract class Endpoint {
         Sockets.named("setOption " + option, this::options).set(option, value);
     }
 
-    /** Why this cannot be read or written. */
+    /** Returns the failure for a read or write that this kind of channel does not allow. */
     SocketException noStream() {
         return noConnection();
     }
 
-    /** Why this has no peer. */
+    /** Returns the failure for an operation that needs a connected socket. */
     SocketException noConnection() {
         return new SocketException(NOT_CONNECTED);
     }
@@ -138,7 +138,7 @@ abstract class Endpoint {
         pollers.forEach(this::releaseFrom);
     }
 
-    /** Makes a poller let go of the closed channel: at once, so that its address is free and its peer can tell. */
+    /** Makes a poller release the closed channel at once, so that its address is free and its peer sees the close. */
     void releaseFrom(NioPoller poller) {
         poller.releaseClosed();
     }

@@ -1,11 +1,15 @@
 package org.ae4j.nio;
 
+import static java.nio.channels.SelectionKey.OP_CONNECT;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.ae4j.Ae.NONE;
 import static org.ae4j.Ae.READABLE;
 import static org.ae4j.Ae.WRITABLE;
 import static org.ae4j.nio.Endpoint.failure;
+import static org.ae4j.nio.NioPoller.toMask;
+import static org.ae4j.nio.NioPoller.toOps;
 import static org.ae4j.nio.Sockets.named;
+import static org.ae4j.nio.Sockets.perform;
 
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -15,10 +19,12 @@ import java.net.SocketAddress;
 import java.net.SocketException;
 import java.net.SocketOption;
 import java.nio.ByteBuffer;
+import java.nio.channels.ClosedChannelException;
 import java.nio.channels.UnsupportedAddressTypeException;
 import java.util.Map;
 import java.util.function.Consumer;
 import org.ae4j.AeIo;
+import org.ae4j.nio.Endpoint.State;
 import org.jspecify.annotations.Nullable;
 
 /** {@link AeIo} on handles. The methods that move bytes use no lambda, so that they allocate nothing. */
@@ -59,14 +65,14 @@ final class NioIo implements AeIo {
     @Override
     public int accept(int fd, Consumer<SocketAddress> peer) throws IOException {
         int client = accept(fd);
-        if (client != NO_CONNECTION) {
-            // The JDK keeps the address that accept gave it, so a reset does not lose it.
-            Sockets.orClose(() -> close(client), () -> {
-                peer.accept(remoteAddress(client));
-                return client;
-            });
+        if (client == NO_CONNECTION) {
+            return NO_CONNECTION;
         }
-        return client;
+        // The JDK keeps the address that accept gave it, so a reset does not lose it.
+        return Sockets.orClose(() -> close(client), () -> {
+            peer.accept(remoteAddress(client));
+            return client;
+        });
     }
 
     @Override
@@ -164,7 +170,7 @@ final class NioIo implements AeIo {
 
     @Override
     public void connectDatagram(int fd, SocketAddress remote) throws IOException {
-        named(
+        perform(
                 "connect " + Sockets.describe(remote),
                 () -> get(fd, Datagrams.class).connect(remote));
     }
@@ -209,14 +215,14 @@ final class NioIo implements AeIo {
 
     @Override
     public void joinGroup(int fd, InetAddress group, NetworkInterface on) throws IOException {
-        named(
+        perform(
                 "joinGroup " + group.getHostAddress(),
                 () -> get(fd, Datagrams.class).join(group, on));
     }
 
     @Override
     public void leaveGroup(int fd, InetAddress group, NetworkInterface on) throws IOException {
-        named(
+        perform(
                 "leaveGroup " + group.getHostAddress(),
                 () -> get(fd, Datagrams.class).leave(group, on));
     }
@@ -241,7 +247,7 @@ final class NioIo implements AeIo {
     public int await(int fd, int mask, long millis) throws IOException {
         int ready;
         try {
-            ready = millis == 0 ? readyNow(fd, mask) : awaitReady(fd, mask, millis);
+            ready = awaitReady(fd, mask, millis < 0 ? Long.MAX_VALUE : MILLISECONDS.toNanos(millis));
         } catch (IOException e) {
             throw failure("await fd " + fd, e);
         }
@@ -270,35 +276,44 @@ final class NioIo implements AeIo {
         }
     }
 
-    private int readyNow(int fd, int mask) throws IOException {
+    /** Waits until the handle is ready, the time is up or the thread is interrupted. */
+    private int awaitReady(int fd, int mask, long nanos) throws IOException {
+        long start = System.nanoTime();
         Endpoint endpoint = Handles.get(fd);
-        return switch (endpoint.settle()) {
-            case CONNECTING -> NONE;
-            case FAILED -> mask & (READABLE | WRITABLE);
-            case OPEN -> NioPoller.toMask(probe.readyOps(endpoint.channel, NioPoller.toOps(endpoint, mask)));
-        };
+        if (nanos > 0) {
+            // The caller may be waiting for the effect of its own close.
+            poller.releaseClosedIfAny();
+            // If another thread closes the handle, the poller hears of it and ends the wait.
+            endpoint.watchedBy(poller);
+        }
+        int ready;
+        long left = nanos;
+        do {
+            ready = readyWithin(endpoint, mask, left);
+            if (Handles.find(fd) != endpoint) {
+                throw new SocketException(Endpoint.NOT_OPEN);
+            }
+            left = nanos - (System.nanoTime() - start);
+        } while (ready == NONE && left > 0 && !Thread.currentThread().isInterrupted());
+        return ready;
     }
 
-    /** Waits on a poller of its own, until the handle is ready, the time is up or the thread is interrupted. */
-    private int awaitReady(int fd, int mask, long millis) throws IOException {
-        // The caller may be waiting for the effect of its own close.
-        poller.releaseClosedIfAny();
-        long start = System.nanoTime();
-        long nanos = millis < 0 ? Long.MAX_VALUE : MILLISECONDS.toNanos(millis);
-        Endpoint endpoint = Handles.get(fd);
-        int[] ready = {NONE};
-        try (NioPoller own = new NioPoller()) {
-            own.update(fd, NONE, mask);
-            long left = nanos;
-            do {
-                own.poll(left, (unused, directions) -> ready[0] |= directions & mask);
-                if (Handles.find(fd) != endpoint) {
-                    throw new SocketException(Endpoint.NOT_OPEN);
-                }
-                left = nanos - (System.nanoTime() - start);
-            } while (ready[0] == NONE && left > 0 && !Thread.currentThread().isInterrupted());
+    /** Waits once, and may return {@code NONE} before the time is up. */
+    private int readyWithin(Endpoint endpoint, int mask, long nanos) throws IOException {
+        try {
+            if (nanos > 0 && endpoint.settle() == State.CONNECTING) {
+                probe.awaitOps(endpoint.channel, OP_CONNECT, nanos);
+                return readyWithin(endpoint, mask, 0);
+            }
+            return switch (endpoint.settle()) {
+                case CONNECTING -> NONE;
+                case FAILED -> mask & (READABLE | WRITABLE);
+                case OPEN -> toMask(probe.awaitOps(endpoint.channel, toOps(endpoint, mask), nanos));
+            };
+        } catch (ClosedChannelException e) {
+            // Another thread has closed the handle, or has found that its connect failed.
+            return NONE;
         }
-        return ready[0];
     }
 
     /**

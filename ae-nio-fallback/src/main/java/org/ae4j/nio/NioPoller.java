@@ -41,7 +41,7 @@ final class NioPoller implements AePoller {
     private static final int MAX_UNRELEASED = 64;
 
     private static final boolean WINDOWS = System.getProperty("os.name").startsWith("Windows");
-    /** Half of the 256 events that one select takes on Windows. */
+    /** This many ready channels count as load. It is half of the 256 events that one select takes on Windows. */
     private static final int MANY_READY = 128;
 
     private static final AeFiredEvents NOBODY = (fd, mask) -> {};
@@ -86,12 +86,8 @@ final class NioPoller implements AePoller {
             unreleased.set(0);
             boolean anyFailed = reviewUnsettled();
             dropStaleEvents();
-            if (anyFailed || timeoutNanos == 0 || woken || releasers.get() > 0) {
-                lastReady = selector.selectNow(onReady);
-            } else {
-                // Rounded up, never down: to wait out a part of a millisecond, one must spin or be deaf to I/O.
-                lastReady = selector.select(onReady, timeoutNanos < 0 ? 0 : (timeoutNanos - 1) / MILLISECOND + 1);
-            }
+            boolean mustNotWait = anyFailed || woken || releasers.get() > 0;
+            lastReady = select(selector, onReady, mustNotWait ? 0 : timeoutNanos);
             if (connectEnded) {
                 connectEnded = false;
                 reviewUnsettled();
@@ -123,6 +119,15 @@ final class NioPoller implements AePoller {
         } finally {
             selecting.unlock();
         }
+    }
+
+    /** Selects with a time-out in nanoseconds, where 0 means no wait and a negative time means no limit. */
+    static int select(Selector selector, Consumer<SelectionKey> action, long nanos) throws IOException {
+        if (nanos == 0) {
+            return selector.selectNow(action);
+        }
+        // The time is rounded up, since the only ways to wait less than a millisecond are to spin or to ignore I/O.
+        return selector.select(action, nanos < 0 ? 0 : (nanos - 1) / MILLISECOND + 1);
     }
 
     /** The selector's operations for these directions, of those that the endpoint has. */
@@ -157,7 +162,7 @@ final class NioPoller implements AePoller {
         }
     }
 
-    /** Leaves one closed channel to the next poll, unless many are waiting for it. Any thread may call it. */
+    /** Leaves the release of a closed channel to the next poll, unless many are waiting. Any thread may call it. */
     void releaseClosedSoon() {
         if (unreleased.incrementAndGet() >= MAX_UNRELEASED) {
             releaseClosed();
@@ -183,10 +188,12 @@ final class NioPoller implements AePoller {
         }
     }
 
+    /** Ends a poll or an {@code await} that is under way, so that it lets go of a closed channel. */
     private void endWait() {
         if (selecting.isLocked()) {
             selector.wakeup();
         }
+        probe.endWaits();
     }
 
     private void watch(Endpoint endpoint, int mask) {

@@ -9,6 +9,7 @@ import java.net.SocketException;
 import java.net.SocketOption;
 import java.nio.channels.DatagramChannel;
 import java.nio.channels.NetworkChannel;
+import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.util.HashMap;
 import java.util.Map;
@@ -35,16 +36,16 @@ final class Options {
     }
 
     <T> void set(SocketOption<T> option, Object value) throws IOException {
-        Sockets.named("setOption " + option, () -> {
+        Sockets.perform("setOption " + option, () -> {
             boolean known = isKnownToJdk(option);
             if (known) {
                 socket.setOption(option, option.type().cast(value));
             }
             // Not every system passes a listener's keep-alive times on to its connections.
-            if (!known || option.name().startsWith("TCP_KEEP")) {
+            if (!known
+                    || (socket instanceof ServerSocketChannel && option.name().startsWith("TCP_KEEP"))) {
                 keep(option, value);
             }
-            return this;
         });
     }
 

@@ -13,7 +13,7 @@ final class PipeEnd extends Endpoint {
         super(end.configureBlocking(false));
     }
 
-    /** The read end, then the write end. */
+    /** Returns the read end, and then the write end. */
     static Endpoint[] open() throws IOException {
         Pipe pipe = Pipe.open();
         Sockets.Action<Endpoint[]> ends = () -> new Endpoint[] {new PipeEnd(pipe.source()), new PipeEnd(pipe.sink())};

@@ -15,13 +15,13 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 
-/** The JDK has no {@code socketpair}, so a pair meets at a short-lived listener. */
+/** The JDK has no {@code socketpair}, so a pair is made by connecting to a short-lived listener. */
 final class SocketPairs {
     private static final long PATIENCE_NANOS = SECONDS.toNanos(10), PAUSE_NANOS = MICROSECONDS.toNanos(100);
 
     private SocketPairs() {}
 
-    /** Unix sockets, which behave as a native pair does and use up no port; or else TCP. */
+    /** Prefers Unix sockets, which behave as a native pair does and use no port, and falls back on TCP. */
     static Endpoint[] open() throws IOException {
         try {
             return overUnix();
@@ -41,7 +41,7 @@ final class SocketPairs {
         }
     }
 
-    /** Only this user can enter the directory. */
+    /** No other user can connect, since only its owner can enter a temporary directory. */
     private static Endpoint[] overUnix() throws IOException {
         Path directory = Files.createTempDirectory("ae");
         SocketAddress address = UnixDomainSocketAddress.of(directory.resolve("s"));
@@ -53,13 +53,13 @@ final class SocketPairs {
                 listener.close();
             }
         } finally {
-            // These throw nothing, so a file that will not go cannot lose the pair.
+            // These calls throw nothing, so a file that cannot be deleted does not make the open pair leak.
             directory.resolve("s").toFile().delete();
             directory.toFile().delete();
         }
     }
 
-    /** Nothing here blocks in a channel, which an interrupt would close. */
+    /** Waits for the client's connection by polling, since an interrupt would close a channel that blocks. */
     private static Endpoint[] meet(Listener listener, Stream client) throws IOException {
         return Sockets.orClose(client.channel, () -> {
             for (long start = System.nanoTime(); System.nanoTime() - start < PATIENCE_NANOS; ) {

@@ -10,7 +10,6 @@ import java.net.SocketAddress;
 import java.net.SocketException;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
-import java.nio.channels.NetworkChannel;
 import java.nio.channels.SelectableChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.channels.UnsupportedAddressTypeException;
@@ -23,6 +22,10 @@ import org.jspecify.annotations.Nullable;
 final class Sockets {
     interface Action<T extends @Nullable Object> {
         T run() throws IOException;
+    }
+
+    interface Step {
+        void run() throws IOException;
     }
 
     interface Opener<C> {
@@ -40,6 +43,14 @@ final class Sockets {
         }
     }
 
+    /** As {@link #named}, for a step that has no result. */
+    static void perform(String operation, Step step) throws SocketException {
+        Sockets.<@Nullable Void>named(operation, () -> {
+            step.run();
+            return null;
+        });
+    }
+
     /** Runs an action that takes over the channel, and closes the channel if it fails. */
     static <T> T orClose(Closeable channel, Action<T> action) throws IOException {
         try {
@@ -55,14 +66,16 @@ final class Sockets {
     static <C extends SelectableChannel> C open(Opener<C> opener, SocketAddress address) throws IOException {
         try {
             C socket = opener.open(family(address));
-            orClose(socket, () -> socket.configureBlocking(false));
-            return socket;
+            return orClose(socket, () -> {
+                socket.configureBlocking(false);
+                return socket;
+            });
         } catch (IOException | UnsupportedOperationException e) {
             throw Endpoint.failure("socket", e);
         }
     }
 
-    static void bind(SocketAddress local, Action<NetworkChannel> bind) throws BindException {
+    static void bind(SocketAddress local, Step bind) throws BindException {
         try {
             if (local instanceof UnixDomainSocketAddress unix
                     && unix.getPath().toString().isEmpty()) {

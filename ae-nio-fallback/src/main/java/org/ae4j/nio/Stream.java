@@ -149,7 +149,7 @@ final class Stream extends Endpoint {
         return options;
     }
 
-    /** The release can wait, since the JDK has already sent the end of the stream. A select for each close is slow. */
+    /** A select for each close would be slow, and the release can wait: the JDK has already sent the end of the stream. */
     @Override
     void releaseFrom(NioPoller poller) {
         poller.releaseClosedSoon();

@@ -3,8 +3,10 @@ package org.ae4j.nio;
 import static java.net.StandardSocketOptions.SO_KEEPALIVE;
 import static java.net.StandardSocketOptions.TCP_NODELAY;
 import static org.ae4j.Ae.READABLE;
+import static org.ae4j.Ae.WRITABLE;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -22,6 +24,8 @@ import java.nio.channels.SocketChannel;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
 import org.ae4j.AeIo;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -79,6 +83,30 @@ class NioIoTest {
         assertTrue(Thread.interrupted());
         own(pair[1]);
         assertEquals(1, io.write(own(pair[0]), ByteBuffer.allocate(1)));
+    }
+
+    @Test
+    void aCloseFromElsewhereEndsEveryAwait() throws Exception {
+        int[] pair = io.socketPair();
+        own(pair[1]);
+        List<FutureTask<Integer>> waits = List.of(startAwait(pair[0]), startAwait(pair[0]));
+        try (NioPoller elsewhere = new NioPoller()) {
+            elsewhere.io().close(pair[0]);
+        }
+        for (FutureTask<Integer> wait : waits) {
+            Throwable thrown = assertThrows(ExecutionException.class, wait::get);
+            assertInstanceOf(SocketException.class, thrown.getCause());
+        }
+    }
+
+    @Test
+    void anAwaitHoldsUpNoOtherAndOutlivesThePoller() throws Exception {
+        int[] pair = io.socketPair();
+        FutureTask<Integer> wait = startAwait(own(pair[0]));
+        assertEquals(WRITABLE, io.await(own(pair[1]), WRITABLE, -1));
+        poller.close();
+        io.write(pair[1], ByteBuffer.allocate(1));
+        assertEquals(READABLE, wait.get());
     }
 
     @Test
@@ -152,6 +180,14 @@ class NioIoTest {
         assertThrows(SocketException.class, () -> io.send(fd, ByteBuffer.allocate(1), ipv6));
         assertThrows(SocketException.class, () -> io.connectDatagram(fd, ipv6));
         assertThrows(BindException.class, () -> io.connect(io.localAddress(fd), ipv6, Map.of()));
+    }
+
+    /** The pause lets the thread begin its wait. If it is late, the outcome is the same. */
+    private FutureTask<Integer> startAwait(int fd) throws InterruptedException {
+        FutureTask<Integer> wait = new FutureTask<>(() -> io.await(fd, READABLE, -1));
+        new Thread(wait).start();
+        Thread.sleep(50);
+        return wait;
     }
 
     private int[] datagramPair() throws IOException {
