@@ -7,6 +7,8 @@
  */
 #include "load.h"
 
+enum { GROUP = 500 };
+
 static struct client *publisher;
 static int count, burst;
 static long awaited;
@@ -41,10 +43,12 @@ int main(int argc, char **argv) {
     burst = atoi(argv[6]);
     if (count < 1 || burst < 1 || burst > PHASES) fail("need a client, and a burst of 1 to 251");
     publisher = calloc(count, sizeof *publisher);
-    for (struct client *c = publisher; c < publisher + count; c++) {
+    for (struct client *c = publisher, *greeted = c; c < publisher + count; c++) {
         *c = (struct client){serve, dial()};
-        receive(c, input, 1);
         watch(EPOLL_CTL_ADD, c);
+        /* A group at a time, so that the server's backlog never overflows. */
+        if ((c + 1 - publisher) % GROUP == 0 || c + 1 == publisher + count)
+            while (greeted <= c) receive(greeted++, input, 1);
     }
     publish();
     return run(count);

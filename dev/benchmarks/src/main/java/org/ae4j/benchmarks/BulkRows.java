@@ -49,6 +49,7 @@ final class BulkRows {
         Stream<Function<Integer, Row>> ways = Stream.of(
                 BulkRows::sweepEcho,
                 BulkRows::sweepWrite,
+                BulkRows::sweepShared,
                 BulkRows::sweepBroadcast,
                 BulkRows::sweepFile,
                 BulkRows::sweepProxy);
@@ -64,7 +65,15 @@ final class BulkRows {
     private static Row sweepWrite(int bytes) {
         Transfers work = sized(bytes, 50);
         return fromEachMemory(
-                served("sweep-write", title("A reply from memory", work)), memory -> work.fetch("reply-" + memory));
+                served("sweep-write", title("A reply by write, which copies", work)),
+                memory -> work.fetch("reply-" + memory));
+    }
+
+    private static Row sweepShared(int bytes) {
+        Transfers work = sized(bytes, 50);
+        return fromEachMemory(
+                served("sweep-shared", title("A reply by writeShared", work)),
+                memory -> work.fetch("shared-" + memory));
     }
 
     private static Row sweepBroadcast(int bytes) {

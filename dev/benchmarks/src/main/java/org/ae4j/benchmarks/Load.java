@@ -36,8 +36,10 @@ record Load(String program, List<?> arguments) {
                 Child load = start(lab, server)) {
             server.warmUp(() -> Thread.sleep(lab.smoke ? 100 : 400));
             load.ask(END_INTERVAL);
+            long compiled = server.compilerNanos();
             double allocated = server.allocated();
             Thread.sleep((long) (seconds * 1000));
+            long compiling = server.compilerNanos() - compiled;
             double garbage = server.allocated() - allocated;
             double[] figures = load.ask(END_INTERVAL);
             double requests = figures[0];
@@ -46,8 +48,8 @@ record Load(String program, List<?> arguments) {
             }
             return Map.of(
                     TIME, figures[1] * 1e9 / requests,
-                    CPU, figures[2] * 1e9 / requests,
-                    USER_CPU, figures[3] * 1e9 / requests,
+                    CPU, (figures[2] * 1e9 - compiling) / requests,
+                    USER_CPU, Math.max(0, figures[3] * 1e9 - compiling) / requests,
                     P99, figures[4] == 0 ? Double.NaN : figures[4] * 1e9,
                     RECORDS, figures[5] / requests,
                     GARBAGE, garbage / requests);

@@ -45,9 +45,10 @@ final class Redis {
 
     private static long cpuNanos(Server server) throws IOException {
         return server.process()
-                .info()
-                .totalCpuDuration()
-                .orElseThrow(() -> new IOException("the server has gone"))
-                .toNanos();
+                        .info()
+                        .totalCpuDuration()
+                        .orElseThrow(() -> new IOException("the server has gone"))
+                        .toNanos()
+                - server.compilerNanos();
     }
 }

@@ -23,8 +23,8 @@ final class Server implements AutoCloseable {
     private static final List<String> KEEP_AWAKE =
             List.of("chrt", "--idle", "0", "sh", "-c", "while kill -0 $PPID; do :; done");
 
-    /** In clock ticks of 10 ms. */
-    private static final int QUIET_COMPILER = 1;
+    /** The JIT counts as quiet during a step of the warm-up if it takes no more CPU time than this. */
+    private static final long QUIET_COMPILER_NANOS = 10_000_000;
 
     /** Some load, for a fraction of a second. */
     interface Step {
@@ -120,34 +120,36 @@ final class Server implements AutoCloseable {
         return child.ask(Serve.HEAP)[0];
     }
 
-    /** Repeats the step until the JIT, which shares the server's core and counts as its CPU, has gone quiet. */
+    /** Repeats the step until the JIT, which shares the server's core, has gone quiet. */
     void warmUp(Step step) throws IOException, InterruptedException {
         int quietSteps = 0;
         long deadline = System.nanoTime() + lab.longestWarmUp.toNanos();
         do {
-            long before = compilerTicks();
+            long before = compilerNanos();
             step.run();
-            quietSteps = compilerTicks() - before <= QUIET_COMPILER ? quietSteps + 1 : 0;
+            quietSteps = compilerNanos() - before <= QUIET_COMPILER_NANOS ? quietSteps + 1 : 0;
         } while (quietSteps < quietStepsNeeded && System.nanoTime() - deadline < 0);
         if (quietSteps == 0 && !lab.smoke) {
             System.err.print("(the JIT is still busy; raise --warm-up) ");
         }
     }
 
-    private long compilerTicks() throws IOException {
-        long ticks = 0;
+    /**
+     * The CPU time of the JIT's threads so far. A measurement leaves it out, since a server that handles few requests a
+     * second is still compiling after minutes, and one that has run for a day is not.
+     */
+    long compilerNanos() throws IOException {
+        long nanos = 0;
         try (DirectoryStream<Path> threads =
                 Files.newDirectoryStream(Path.of("/proc/" + process().pid() + "/task"))) {
             for (Path thread : threads) {
-                String stat = Files.readString(thread.resolve("stat"));
-                if (stat.contains("Compiler")) {
-                    // Counting from the state, utime and stime are the 12th and 13th fields.
-                    String[] fields = stat.substring(stat.lastIndexOf(')') + 2).split(" ", -1);
-                    ticks += Long.parseLong(fields[11]) + Long.parseLong(fields[12]);
+                if (Files.readString(thread.resolve("comm")).contains("Compiler")) {
+                    nanos += Long.parseLong(
+                            Files.readString(thread.resolve("schedstat")).split(" ", 2)[0]);
                 }
             }
         }
-        return ticks;
+        return nanos;
     }
 
     @Override

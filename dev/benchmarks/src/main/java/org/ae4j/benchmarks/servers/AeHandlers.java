@@ -33,6 +33,10 @@ final class AeHandlers {
                 ByteBuffer body = payload.read(kind);
                 yield http(payload.head(), c -> c.write(body.rewind()));
             }
+            case "shared-direct", "shared-heap" -> {
+                ByteBuffer body = payload.read(kind);
+                yield http(payload.head(), c -> c.writeShared(body));
+            }
             case "broadcast-direct", "broadcast-heap" ->
                 new Broadcast(payload.read(kind), Integer.parseInt(settings.get(1)));
             default -> throw new IllegalArgumentException("no such server: " + kind);

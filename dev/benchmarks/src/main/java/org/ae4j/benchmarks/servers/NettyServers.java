@@ -55,7 +55,8 @@ final class NettyServers {
                 case "proxy" -> NettyProxy.to(Serve.address(settings.get(0)));
                 case "file" -> NettyHttp.file(new Payload(settings.get(0)));
                 case "open-file" -> NettyHttp.openFile(new Payload(settings.get(0)));
-                case "reply-direct", "reply-heap" -> NettyHttp.memory(new Payload(settings.get(0)), kind);
+                case "reply-direct", "reply-heap", "shared-direct", "shared-heap" ->
+                    NettyHttp.memory(new Payload(settings.get(0)), kind);
                 case "broadcast-direct", "broadcast-heap" ->
                     new NettyBroadcast(new Payload(settings.get(0)).read(kind), Integer.parseInt(settings.get(1)));
                 default -> throw new IllegalArgumentException("no such server: " + kind);
