@@ -23,6 +23,8 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -235,6 +237,31 @@ class WriteFileTest extends NetFixture {
         assertTrue(Thread.interrupted());
         loop.setBeforeSleepProc(null);
         assertArrayEquals(noise(size), pair.peer().receive(size));
+    }
+
+    @Test
+    void c27_norDoesOneThatComesWhileTheFileIsRead() throws IOException {
+        Pair pair = pair(DEEP, ECHO);
+        byte[] content = noise(8 * MIB);
+        pair.connection().writeFile(file("f", content));
+        Thread owner = Thread.currentThread();
+        AtomicBoolean done = new AtomicBoolean();
+        Thread interrupter = new Thread(() -> {
+            while (!done.get()) {
+                owner.interrupt();
+                LockSupport.parkNanos(50_000);
+            }
+        });
+        interrupter.start();
+        try {
+            assertArrayEquals(content, pair.peer().receive(content.length));
+        } finally {
+            done.set(true);
+            while (interrupter.isAlive()) {
+                Thread.onSpinWait();
+            }
+            Thread.interrupted();
+        }
     }
 
     private Path file(String name, byte[] bytes) throws IOException {

@@ -1,7 +1,10 @@
 package org.ae4j.net.buffer;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.channels.ClosedByInterruptException;
 import java.nio.channels.FileChannel;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
@@ -45,7 +48,7 @@ final class QueuedFile extends Store {
         this.version = version;
     }
 
-    /** It may have been renamed since it was first queued. */
+    /** Records the file's latest name, since it may have been renamed after it was first queued. */
     void isNowAt(Path latest) {
         path = latest;
     }
@@ -76,26 +79,36 @@ final class QueuedFile extends Store {
 
     @Override
     void copyTo(ByteBuffer into, long from, int count) throws SourceException {
-        reopen(count, false);
         int limit = into.limit();
         int start = into.position();
-        // An interrupt is for the loop to act on, and would close the channel.
-        boolean interrupted = Thread.interrupted();
-        int last = 0;
+        boolean interrupted = false;
         try {
             into.limit(start + count);
-            while (channel != null && into.hasRemaining() && last >= 0) {
-                last = channel.read(into, from + into.position() - start);
+            while (into.hasRemaining()) {
+                reopen(count, false);
+                // An interrupt is for the loop to act on, and would close the channel.
+                interrupted |= Thread.interrupted();
+                read(into, from + into.position() - start);
             }
-        } catch (IOException e) {
-            throw new SourceException("cannot read " + path + ": " + e, e);
         } finally {
             into.limit(limit);
             if (interrupted) {
                 Thread.currentThread().interrupt();
             }
         }
-        if (last < 0) {
+    }
+
+    private void read(ByteBuffer into, long position) throws SourceException {
+        int count = 0;
+        try {
+            count = requireNonNull(channel).read(into, position);
+        } catch (ClosedByInterruptException e) {
+            // The interrupt came during the read, so the file has to be opened again.
+            close();
+        } catch (IOException e) {
+            throw new SourceException("cannot read " + path + ": " + e, e);
+        }
+        if (count < 0) {
             throw shrank();
         }
     }
@@ -137,7 +150,7 @@ final class QueuedFile extends Store {
         boolean same = false;
         try {
             Version now = Version.of(path);
-            // The first time, the file was looked at a moment ago, and may well be a log that is growing.
+            // At the first open only the identity must match, since the file may be a log that is growing.
             same = wasOpen ? now.equals(version) : now.key.equals(version.key);
             wasOpen = true;
             return same;
