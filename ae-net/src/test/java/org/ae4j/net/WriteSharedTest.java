@@ -5,11 +5,13 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Random;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -90,6 +92,49 @@ class WriteSharedTest extends NetFixture {
             }
         }
         assertAllOpen(pairs);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 8, 300})
+    void c26_shortBroadcastsReachExactlyThoseWhoWereGivenThem(int perPass) throws IOException {
+        List<Pair> pairs = join(serve(NARROW, ECHO), 6);
+        List<ByteArrayOutputStream> expected =
+                pairs.stream().map(pair -> new ByteArrayOutputStream()).toList();
+        Random dice = new Random(perPass);
+        for (int i = 1; i <= 1200; i++) {
+            // Few lengths and letters, so that many a message equals the end of the one before.
+            byte[] message = new byte[1 + 60 * dice.nextInt(5)];
+            Arrays.fill(message, (byte) dice.nextInt(3));
+            ByteBuffer shared = dice.nextBoolean() ? direct(message) : ByteBuffer.wrap(message);
+            for (int client = 0; client < pairs.size(); client++) {
+                if (client < 3 || dice.nextInt(client + 1) > 0) {
+                    pairs.get(client).connection().writeShared(shared);
+                    expected.get(client).writeBytes(message);
+                }
+            }
+            if (i % perPass == 0) {
+                passes(1);
+            }
+        }
+        for (int client = 0; client < pairs.size(); client++) {
+            byte[] all = expected.get(client).toByteArray();
+            assertArrayEquals(all, pairs.get(client).peer().receive(all.length));
+        }
+    }
+
+    @Test
+    void c26_shortBroadcastsToStalledClientsFitASmallTotal() throws IOException {
+        List<Pair> pairs = join(serve(NARROW.withMaxTotal(100_000), ECHO), MANY);
+        loop.setBeforeSleepProc(l -> {});
+        byte[] all = noise(12_000);
+        for (int from = 0; from < all.length; from += 200) {
+            ByteBuffer shared = ByteBuffer.wrap(all, from, 200);
+            pairs.forEach(pair -> pair.connection().writeShared(shared));
+        }
+        passes(3);
+        for (Pair pair : pairs) {
+            assertArrayEquals(all, pair.peer().receive(all.length));
+        }
     }
 
     @Test

@@ -7,16 +7,18 @@ import java.nio.file.FileSystemException;
 import java.nio.file.Path;
 
 /**
- * Bytes that wait to be sent. They lie in the loop's outbox for as long as they are in one piece there, and otherwise
- * in segments: copied to the heap, shared with the user, or a file's. They are never in both.
+ * Bytes that wait to be sent. They lie in the loop's outbox for as long as they are contiguous there. Otherwise they
+ * lie in segments, each of which is a copy on the heap, a user's shared buffer or a part of a file. They are never in both.
  */
 public final class OutputQueue {
     /** Below this size, a segment of its own would save little over a copy. */
     private static final int LEAST_SHARED = 256;
+    /** The most shared bytes that a queue keeps in the outbox. It has to copy those that its peer does not take. */
+    private static final int MOST_SHARED_IN_OUTBOX = 4 << 10;
 
     /** How much of a file one call sends. The kernel copies nothing, so it takes no longer than a copied transfer. */
     private static final int FILE_TRANSFER_SIZE = 2 << 20;
-    /** A file that is replaced this often between a look and an open is given up. */
+    /** If a file is replaced this often between reading its attributes and opening it, the write fails. */
     private static final int MOST_OPENS = 4;
 
     private final Buffers buffers;
@@ -49,12 +51,26 @@ public final class OutputQueue {
 
     /** Copies the bytes into the outbox, if they fit there behind the earlier ones. Their position does not move. */
     public boolean post(ByteBuffer bytes) {
-        int end = workspace.outboxEnd();
-        if (segments.size() > 0 || (posted > 0 && postedAt + posted != end) || !workspace.post(bytes)) {
+        if (!mayContinueAt(workspace.outboxEnd()) || !workspace.post(bytes)) {
             return false;
         }
-        postedAt = end - posted;
-        posted += bytes.remaining();
+        takeEndOfOutbox(bytes.remaining());
+        return true;
+    }
+
+    /**
+     * As {@link #post}, for a short message that many get. It is copied for the first of them only, so a pass's broadcasts
+     * lie end to end in the outbox, and every connection sends them from there.
+     */
+    public boolean postShared(ByteBuffer bytes) {
+        int count = bytes.remaining();
+        if (count >= LEAST_SHARED || posted + count > MOST_SHARED_IN_OUTBOX) {
+            return false;
+        }
+        if (!mayContinueAt(workspace.outboxEnd() - count) || !workspace.endsWith(bytes)) {
+            return post(bytes);
+        }
+        takeEndOfOutbox(count);
         return true;
     }
 
@@ -126,8 +142,11 @@ public final class OutputQueue {
     /** Moves what it has in the outbox to the heap. */
     public void leaveOutbox(Account account) {
         if (posted > 0) {
-            segments.add(account, workspace.outbox(postedAt, posted));
+            ByteBuffer bytes = workspace.outbox(postedAt, posted);
             posted = 0;
+            if (!repeat(account, bytes)) {
+                copy(account, bytes);
+            }
         }
     }
 
@@ -155,6 +174,15 @@ public final class OutputQueue {
     public void clear() {
         posted = 0;
         segments.clear();
+    }
+
+    private boolean mayContinueAt(int index) {
+        return segments.size() == 0 && (posted == 0 || postedAt + posted == index);
+    }
+
+    private void takeEndOfOutbox(int count) {
+        posted += count;
+        postedAt = workspace.outboxEnd() - posted;
     }
 
     /** Gathers segments by a copy, up to the first that is better sent from where it is. */

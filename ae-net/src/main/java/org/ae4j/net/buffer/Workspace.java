@@ -16,7 +16,7 @@ public final class Workspace {
     private static final int OUTBOX_SIZE = 2 * TRANSFER_SIZE;
     private static final int READ_CAPACITY = TRANSFER_SIZE + Chunk.GUARD;
 
-    /** Only a collection frees native memory, so those of closed loops are reused. */
+    /** Only a garbage collection frees native memory, so the workspaces of closed loops are reused. */
     private static final BlockingQueue<Workspace> SPARES = new ArrayBlockingQueue<>(16);
 
     private final ByteBuffer readBuffer = ByteBuffer.allocateDirect(READ_CAPACITY);
@@ -55,7 +55,7 @@ public final class Workspace {
         return buffer == readBuffer;
     }
 
-    /** Ends the latest loan. */
+    /** Gives back the buffer that was borrowed last. */
     public void returnReadBuffer() {
         readers--;
     }
@@ -78,6 +78,12 @@ public final class Workspace {
         outbox.clear().put(outboxEnd, bytes, bytes.position(), count);
         outboxEnd += count;
         return true;
+    }
+
+    /** Whether these are the last bytes in the outbox. */
+    boolean endsWith(ByteBuffer bytes) {
+        int count = bytes.remaining();
+        return count <= outboxEnd && outbox(outboxEnd - count, count).equals(bytes);
     }
 
     /** Writes two buffers in one call, with no garbage. */

@@ -35,7 +35,7 @@ final class Sender {
 
     private record Waiter(long offset, CompletableFuture<Void> future) {}
 
-    /** About the heap that one takes. */
+    /** Roughly the bytes of heap that a sender takes. */
     static final int BYTES = 256;
 
     /** A stalled peer will most likely take nothing, so it is not worth gathering more for it. */
@@ -44,7 +44,7 @@ final class Sender {
     private static final long NO_RELIEF = -1;
 
     private final OutputQueue queue;
-    // Most replies leave at once and need neither, so they are made on demand.
+    // Most replies leave at once and need neither of these two, so they are made on demand.
     private @Nullable StallWatch stall;
     private @Nullable ArrayDeque<Waiter> waiters;
 
@@ -56,9 +56,9 @@ final class Sender {
     private boolean last;
     /** The transport took less than it was given, so nothing more is sent until it is writable. */
     private boolean blocked;
-    /** Memory is short, so the handler goes on only once the kernel has room. A stalled peer then holds none of ours. */
+    /** Memory is short, so the handler waits until the kernel has room. A stalled peer then costs us no buffers. */
     private boolean awaitsRoom;
-    /** What follows the queue, and has not been sent. */
+    /** How the stream is to end once the queue has been sent. */
     private Ending ending = Ending.NONE;
     /** While the queue is no longer than this, the handler gets input in spite of the congestion. */
     private long reliefSize = NO_RELIEF;
@@ -72,7 +72,7 @@ final class Sender {
         return this;
     }
 
-    /** Ends the loan if nothing is left to do, and says whether it did. */
+    /** Detaches the sender from its connection if nothing is left to do, and says whether it did. */
     boolean endLoan() {
         if (!isFlushed() || owesDrain() || isBlocked() || hasWaiters() || last) {
             return false;
@@ -138,8 +138,9 @@ final class Sender {
     /** Takes the bytes if that needs no more than the budget has left. Otherwise it returns how much it needs. */
     long tryAdd(ByteBuffer bytes, boolean shared) {
         Account account = connection().account();
-        if (!shared && ((!blocked && queue.post(bytes)) || queue.repeat(account, bytes))) {
-            added(bytes.remaining());
+        boolean posted = !blocked && (shared ? queue.postShared(bytes) : queue.post(bytes));
+        if (posted || (!shared && queue.repeat(account, bytes))) {
+            added(shared ? 0 : bytes.remaining());
             return 0;
         }
         long cost = shared ? queue.costOfSharing(account, bytes) : queue.costOf(bytes.remaining());
@@ -164,7 +165,7 @@ final class Sender {
 
     /** A negative count stands for the whole file. */
     void addFile(Path file, long position, long count) throws IOException {
-        // Whatever happens, the flush has to come and end the loan.
+        // The flush returns this sender to the pool, so it is needed even if the file is refused.
         connection().scheduleOutput();
         queue.addFile(
                 connection().account(), file, position, count, connection().transport());
@@ -190,7 +191,7 @@ final class Sender {
         pressure = Pressure.CONGESTED;
     }
 
-    /** At most one transfer, and then the end of the stream if that is due. */
+    /** Sends at most one transfer's worth of output, and then the end of the stream if that is due. */
     void send() throws IOException {
         Connection c = connection();
         if (!blocked && queue.size() > 0) {
@@ -217,7 +218,7 @@ final class Sender {
         }
     }
 
-    /** Returns whether it was waiting for that. */
+    /** Notes that the transport is writable, and returns whether the sender was waiting for that. */
     boolean onWritable() {
         boolean waited = isBlocked();
         blocked = false;
@@ -242,7 +243,7 @@ final class Sender {
         reliefSize = NO_RELIEF;
     }
 
-    /** Returns whether {@code onDrain} is due. It is not, if input that went first has filled the queue again. */
+    /** Returns whether {@code onDrain} is due. It is not if replies to input have filled the queue again. */
     boolean endDrain() {
         if (pressure != Pressure.DRAINING) {
             return false;
@@ -307,7 +308,7 @@ final class Sender {
         return true;
     }
 
-    /** Gives up on what is unsent. */
+    /** Drops all unsent output. */
     void drop() {
         queue.clear();
         if (stall != null) {
