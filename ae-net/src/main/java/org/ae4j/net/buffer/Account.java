@@ -24,7 +24,8 @@ public final class Account {
         return budget;
     }
 
-    /** Whether, with this much more, the loop holds over half of an even share. If not, other loops hold too much. */
+    /** Whether this loop, with this much more, would hold over half of an even share of the budget. If not, the budget is
+     * short because of other loops. */
     public boolean isToBlame(long more) {
         return held + more > budget.evenShareOfALoop() / 2;
     }
@@ -58,7 +59,7 @@ public final class Account {
         return chunk;
     }
 
-    /** Takes a chunk back. One that somebody may still be reading is not used again. */
+    /** Takes a chunk back. A chunk that a handler may still be reading is not {@code reusable}. */
     void free(Chunk chunk, boolean reusable) {
         charge(-Budget.cost(chunk.capacity()));
         if (reusable) {

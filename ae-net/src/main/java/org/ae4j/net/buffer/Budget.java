@@ -43,7 +43,7 @@ public final class Budget {
         return used.get() <= limit - bytes;
     }
 
-    /** As much of what a member wants to buffer as it may: if all took that much, half of the room would be left. */
+    /** How many of the bytes that a member wants to buffer it may. If all took that many, half of the free room would be left. */
     public int share(int wanted) {
         if (!isTight()) {
             return wanted;

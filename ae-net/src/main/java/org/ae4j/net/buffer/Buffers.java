@@ -21,7 +21,7 @@ public final class Buffers {
     private final Workspace workspace = Workspace.take();
     private final Pool pool;
     private final OpenFiles files;
-    /** By the logarithm of their capacity. */
+    /** Spare chunks, indexed by the logarithm of their capacity. */
     private final List<Pool.Shelf<Chunk>> chunks = new ArrayList<>();
 
     private final Pool.Shelf<Segment> segments;
@@ -89,7 +89,7 @@ public final class Buffers {
         return openLoans > 1;
     }
 
-    /** Whether these may be bytes of a buffer that a handler is reading. Nothing tells a direct buffer's views for sure. */
+    /** Whether these may be bytes of a buffer that a handler is reading. A view of a direct buffer cannot be recognised for sure. */
     @SuppressWarnings("ByteBufferBackingArray") // Only the identity of the arrays matters.
     boolean mayBeLent(ByteBuffer bytes) {
         if (lent == null || openLoans > 1) {

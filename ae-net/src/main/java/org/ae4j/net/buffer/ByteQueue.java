@@ -7,10 +7,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Bytes in order, as a list of segments. It holds memory only for the bytes that are in it, and never moves them. */
 public final class ByteQueue {
-    /** Small enough that a collector handles a chunk like any other object. */
+    /** A chunk of this size is still small enough for the garbage collector to handle like any other object. */
     private static final int LARGEST_CHUNK = 64 << 10;
 
-    /** About the heap that a queued file takes. */
+    /** Roughly the bytes of heap that a queued file takes. */
     private static final int FILE_BYTES = 256;
 
     /** Segments take heap even where their bytes are shared. They are charged in batches, so a short queue pays nothing. */

@@ -17,7 +17,7 @@ final class OpenFiles {
 
     private final AeIo io;
     private final Map<QueuedFile.Version, QueuedFile> queued = new HashMap<>();
-    /** Those that were opened past the limit, for one call. */
+    /** The files that were opened past the limit. They stay open for one call only. */
     private final List<QueuedFile> extra = new ArrayList<>();
 
     private int open;
@@ -64,7 +64,7 @@ final class OpenFiles {
         return channel;
     }
 
-    /** Returns {@link Store#NO_DESCRIPTOR} if there is none to be had. It is only ever a saving. */
+    /** Returns {@link Store#NO_DESCRIPTOR} if no file in memory can be made. The caller then copies the bytes. */
     int tryMemoryFile(ByteBuffer content) {
         try {
             if (hasMemoryFiles && open < MOST_OPEN) {

@@ -59,7 +59,7 @@ public final class Pool {
         private final int bytesEach;
         private final Supplier<T> maker;
         private final ArrayDeque<T> spares = new ArrayDeque<>();
-        /** The fewest that it has held since the last trim: that many were not needed. */
+        /** The fewest spares that the shelf has held since the last trim. That many were not needed. */
         private int fewest;
 
         private Shelf(int bytesEach, Supplier<T> maker) {

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A run of bytes in a store, as a link of a {@link ByteQueue}. */
 final class Segment {
-    /** About the heap that one takes. */
+    /** Roughly the bytes of heap that a segment takes. */
     static final int BYTES = 40;
 
     private @Nullable Store store;
@@ -15,7 +15,7 @@ final class Segment {
     private long to;
     private @Nullable Segment next;
 
-    /** Starts it, as one more holder of the store. */
+    /** Points the segment at a part of a store, and counts it as one of the store's holders. */
     Segment open(Store bytes, long start, long count) {
         bytes.hold();
         store = bytes;
@@ -24,7 +24,7 @@ final class Segment {
         return this;
     }
 
-    /** Ends it, and lets go of its store. */
+    /** Releases the store, so that the segment can be used again. */
     void close(Account account) {
         store().release(account);
         store = null;

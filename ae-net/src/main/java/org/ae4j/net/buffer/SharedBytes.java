@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 final class SharedBytes extends Store {
     /** Below this size, gathering by a copy costs less than a part of its own in a system call. */
     private static final int LEAST_UNCOPIED = 8 << 10;
-    /** A file in memory saves the kernel a copy for each connection. It takes this many to repay the making of it. */
+    /** A file in memory saves the kernel a copy for each connection. Making it pays only from this size and this many connections. */
     private static final int LEAST_FOR_FILE = 16 << 10, FEWEST_FOR_FILE = 24;
 
     private static final long NO_COPY = -1;
@@ -16,7 +16,7 @@ final class SharedBytes extends Store {
     private final int offset;
     private final ByteBuffer bytes;
     private final Buffers buffers;
-    /** If the bytes are a copy, the call of a handler in which it was made. */
+    /** If the bytes are a copy of {@code onData}'s buffer, the number of the call in which it was made. */
     private final long loan;
 
     private int memoryFile = NO_DESCRIPTOR;

@@ -23,8 +23,8 @@ import org.ae4j.net.transport.Transport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A connection's {@link State}, and the calls and events that change it. The user's calls only note what is wanted, and
- * the {@link Flusher} has the {@link Steps} carried out. {@link Writes}, {@link Timeouts} and {@link Endings} hold rules
+ * A connection's {@link State}, and the calls and events that change it. The user's calls only record what is wanted, and
+ * the {@link Flusher} carries it out later, by running the {@link Steps}. {@link Writes}, {@link Timeouts} and {@link Endings} hold rules
  * and no state, so that an idle connection stays small.
  */
 public final class Connection extends Participant implements AeConnection, Transport.Events {
@@ -34,7 +34,7 @@ public final class Connection extends Participant implements AeConnection, Trans
     private final Owner owner;
     private final Receiver receiver = new Receiver(this);
     private @Nullable Sender sender;
-    /** The user's, or a {@link Pipe} in front of it. */
+    /** The user's handler, or a {@link Pipe} that wraps it. */
     private AeHandler handler;
 
     private Transport transport;
@@ -45,7 +45,7 @@ public final class Connection extends Participant implements AeConnection, Trans
     private boolean outputLost;
     private boolean opened;
     private boolean reported;
-    /** The idle time-out has passed, and the transport has yet to be looked at. */
+    /** The idle time-out has passed, but the transport has not yet been checked for activity. */
     private boolean timedOut;
 
     /** Takes over the transport. Nothing happens until {@link #open}. */
@@ -228,7 +228,7 @@ public final class Connection extends Participant implements AeConnection, Trans
 
     // What an endpoint calls.
 
-    /** Starts it: with a handshake if it has TLS, and then with {@code onOpen}. */
+    /** Starts the connection: runs the TLS handshake, if there is one, and then calls {@code onOpen}. */
     public void open(@Nullable AeTls tls) {
         hub.add(this);
         transport.start(this);
@@ -239,7 +239,7 @@ public final class Connection extends Participant implements AeConnection, Trans
         }
     }
 
-    /** Who counts it. */
+    /** The server or the connect that this connection came from. */
     public Owner owner() {
         return owner;
     }
@@ -250,7 +250,7 @@ public final class Connection extends Participant implements AeConnection, Trans
     public void onReadable() {
         receiver.onReadable();
         if (!receiver.wantsInput()) {
-            // Readiness that is of no use just now must be switched off, or the loop would spin on it.
+            // Input that will not be read now must not be watched, or the loop would spin on it.
             transport.watchInput(false);
         } else if (!awaitsTurn() && !hub.flusher().isFull()) {
             attempt(Steps::receive);
@@ -274,7 +274,7 @@ public final class Connection extends Participant implements AeConnection, Trans
         if (shutdown == Shutdown.OVERDUE) {
             release(null, false);
         } else {
-            // Under TLS the peer's end was close_notify, and its socket may never end.
+            // A TLS peer may send close_notify and never close its socket, so the wait for that needs a time-out.
             transport.linger(settings.closeNanos());
         }
         schedule();
@@ -309,7 +309,7 @@ public final class Connection extends Participant implements AeConnection, Trans
         return unsentBytes() > 0;
     }
 
-    /** What a pipe may bring does not count, since its source may be waiting for the very input that is held. */
+    /** Output from a pipe does not count: its source may be waiting for the input that TLS is holding back. */
     @Override
     public boolean expectsOutput() {
         return state == State.OPEN && sender != null && (sender.owesDrain() || sender.hasWaiters());
@@ -393,7 +393,7 @@ public final class Connection extends Participant implements AeConnection, Trans
         this.shutdown = shutdown;
     }
 
-    /** Null while it has nothing to send. */
+    /** Returns null while the connection has nothing to send. */
     @Nullable
     Sender sender() {
         return sender;
@@ -424,7 +424,7 @@ public final class Connection extends Participant implements AeConnection, Trans
         return receiver;
     }
 
-    /** Null unless it is an end of a pipe. */
+    /** Returns null unless the connection is an end of a pipe. */
     @Nullable
     Pipe pipe() {
         return handler instanceof Pipe pipe ? pipe : null;
@@ -484,7 +484,7 @@ public final class Connection extends Participant implements AeConnection, Trans
         return sender != null && sender.isStalled();
     }
 
-    /** Whether the idle time-out has passed, and the transport is about to be looked at. */
+    /** Whether the idle time-out has passed, and the transport is about to be checked for activity. */
     boolean isTimedOut() {
         return timedOut;
     }
@@ -601,7 +601,7 @@ public final class Connection extends Participant implements AeConnection, Trans
         return sender;
     }
 
-    /** Returns whether it now has none. */
+    /** Gives the sender back if it has nothing left to do. Returns whether the connection is now without one. */
     private boolean returnSender() {
         if (sender != null && sender.endLoan()) {
             hub.senders().give(sender);
@@ -631,7 +631,7 @@ public final class Connection extends Participant implements AeConnection, Trans
         attempt(c -> c.transport.discardInput());
     }
 
-    /** All output has left. If that was the last, the transport takes over. */
+    /** Called when all output is with the transport. If no more can follow, the transport finishes the close. */
     void lingerIfDone() {
         long timeout = settings.closeNanos();
         if (state == State.HALF_CLOSED && receiver.isEndReported()) {

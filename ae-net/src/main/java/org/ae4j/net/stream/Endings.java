@@ -6,8 +6,8 @@ import org.ae4j.net.AeConnection;
 import org.ae4j.net.AeHandler;
 
 /**
- * How a connection ends when its handler has not asked for that: by a default, in a shutdown, or to make way for another.
- * None of them may let a peer take a stream that was cut for a whole one.
+ * How a connection ends when its handler has not asked for that: by a default method, in a shutdown, or to make room for a new client.
+ * In none of these cases may a peer mistake a stream that was cut short for a whole one.
  */
 public final class Endings {
     /** How far a shutdown has got with a connection. */
@@ -49,7 +49,7 @@ public final class Endings {
             c.setShutdown(Shutdown.ASKED);
             c.attempt(same -> c.handler().onShutdown(c));
             if (c.shutdown() == Shutdown.STILL_WRITING) {
-                // That was only its farewell.
+                // A last message from onShutdown itself does not mean that the handler is streaming.
                 c.setShutdown(Shutdown.ASKED);
             }
         }
@@ -91,7 +91,7 @@ public final class Endings {
         }
     }
 
-    /** Whether the peer has all the output and has fallen quiet, so that only its end is still to come. */
+    /** Whether the peer has all the output and has stopped sending, so that only the end of its stream is still to come. */
     public static boolean isDelivered(Connection c) {
         return c.state() == State.DELIVERED;
     }
@@ -104,7 +104,7 @@ public final class Endings {
         return c.isClosed();
     }
 
-    /** Closes at once. Output that may be lost by that is the cause. */
+    /** Closes at once. If that may lose output, the handler gets a cause that says so. */
     static void closeNow(Connection c, String when) {
         if (c.state() == State.OPENING) {
             c.fail(new SocketException("the TLS handshake was unfinished " + when));

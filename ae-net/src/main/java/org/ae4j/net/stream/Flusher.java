@@ -6,11 +6,11 @@ import org.ae4j.net.buffer.Buffers;
 import org.ae4j.net.buffer.Workspace;
 
 /**
- * The action, directly after the before-sleep proc, in which one loop's connections send, then learn what has changed,
- * and then take turns to call their handlers. What a handler writes there waits for the next before-sleep proc.
+ * Flushes one loop's connections, directly after the before-sleep proc. First each sends its output, then each acts on
+ * the result, and then they take turns to call their handlers. What a handler writes in its turn waits for the next before-sleep proc.
  */
 final class Flusher {
-    /** A poll may cost time for every connection, as on select, so the work of a pass grows with their number too. */
+    /** A poll may cost time for every connection, as on select, so a pass may gather more output when there are many. */
     private static final int GATHERED_PER_CONNECTION = 1 << 10;
 
     private final AeEventLoop loop;
@@ -65,7 +65,7 @@ final class Flusher {
         if (sending || toSend.isEmpty() || !maySendEarly()) {
             return false;
         }
-        // No poll has said which peers have read meanwhile.
+        // There has been no poll to say which sockets have become writable, so all are tried.
         toSend.forEach(Participant::retryOutput);
         send();
         return true;
@@ -75,7 +75,7 @@ final class Flusher {
         return toSend.isEmpty() && toSettle.isEmpty();
     }
 
-    /** For when there may be no further flush: tells the handlers of connections that have closed, and sends nothing. */
+    /** Calls {@code onClose} for the connections that have closed, and sends nothing. Use it if no flush may follow. */
     void settleClosed() {
         toSend.stream().filter(Participant::isClosed).forEach(toSettle::add);
         settle();
@@ -96,7 +96,7 @@ final class Flusher {
             buffers.forgetLastMessage();
             gathered = 0;
             settle();
-            // At least one, or what is written while they settle could use up every pass.
+            // At least one gets its turn. Otherwise output that is written during settle() could fill every pass.
             for (boolean first = true; !turns.isEmpty() && (first || !isFull()); first = false) {
                 turns.removeFirst().takeTurn();
             }
@@ -107,7 +107,7 @@ final class Flusher {
         }
     }
 
-    /** Those with bytes in the outbox go first, since the others gather theirs there. */
+    /** Connections with bytes in the outbox go first, since the others need the outbox to gather their output. */
     private void send() {
         sending = true;
         try {

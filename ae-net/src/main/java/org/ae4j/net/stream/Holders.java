@@ -10,12 +10,12 @@ import org.ae4j.net.buffer.Account;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One loop's connections on a budget that has run out, in the order in which they are closed: those that hold much for
- * peers that do not move, and then the largest. It lasts for one pass, since thousands may have to go, and a search for each would hold up
- * the loop.
+ * One loop's connections on a budget that has run out, in the order in which they are closed: first those that hold
+ * much output for a stalled peer, and then the largest holders. The order is kept for a whole pass, since thousands may
+ * have to be closed, and searching for each of them would hold up the loop.
  */
 final class Holders {
-    /** It is out of date if the connection has changed since. */
+    /** A connection as it was when it was ranked. The entry is stale if the connection has changed since. */
     private record Entry(Connection connection, boolean stalled, long held) {
         Entry(Connection connection, long more) {
             this(
@@ -44,10 +44,10 @@ final class Holders {
         }
     }
 
-    /** Closes others until the asker has room. If it is the asker that must go, this throws the cause. */
+    /** Closes other connections until the asker has room. If the asker itself must be closed, this throws the cause. */
     void makeRoom(Connection asker, long more) throws AeLimitException {
         long limit = account.budget().limit();
-        // If other loops are to blame, they will find so when they grow.
+        // If other loops hold most of the budget, they close their own connections when they next need room.
         while (!account.budget().hasRoom(more) && account.isToBlame(more)) {
             Entry asking = new Entry(asker, more);
             Entry offender = asking.held > limit ? asking : firstToGo(asking);

@@ -29,13 +29,13 @@ public final class Hub {
     private final Flusher flusher;
     private final LongMessages longMessages;
     private final SlowCalls slowHandlers = SlowCalls.ofHandlers();
-    /** For each budget that this pass has found exhausted. */
+    /** For each budget that has run out in this pass, the order in which its connections are closed. */
     private final Map<Account, Holders> holders = new HashMap<>();
 
     private final List<Runnable> whenAllReported = new ArrayList<>();
     private int unreported;
 
-    /** The caller keeps it, and {@linkplain #close closes} it when the loop closes. */
+    /** The caller must {@linkplain #close close} the hub when the loop closes. */
     public Hub(AeEventLoop loop) {
         this.loop = loop;
         buffers = new Buffers(loop);

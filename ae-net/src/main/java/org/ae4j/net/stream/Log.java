@@ -35,7 +35,7 @@ public final class Log {
         boolean everyday = cause instanceof SocketException
                 || cause instanceof SocketTimeoutException
                 || cause instanceof SSLException;
-        // Those that one pass closes for the total name the first as their cause. A warning each would hold up the
+        // One pass may close thousands for the total limit. Only the first is a warning, or logging would stall the
         // loop.
         boolean repeat = cause instanceof AeLimitException && cause.getCause() instanceof AeLimitException;
         LOGGER.log(everyday || repeat ? Level.DEBUG : Level.WARNING, "a connection was closed", cause);

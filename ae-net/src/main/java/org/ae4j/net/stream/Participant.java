@@ -32,7 +32,7 @@ abstract class Participant extends Roster.Entry {
         scheduleOutput();
     }
 
-    /** The same, but with no {@link #settle} if all output leaves. That is the usual case, and it shows in an echo. */
+    /** As {@link #schedule}, but skips {@link #settle} if all output leaves. That usual case makes an echo faster. */
     final void scheduleOutput() {
         if (!scheduled) {
             hub().flusher().schedule(this);
@@ -49,7 +49,7 @@ abstract class Participant extends Roster.Entry {
     }
 
     /**
-     * Makes it wait for a turn, though it has input. Returns true if that has happened before with no flush since, as
+     * Makes the connection wait for a turn, though it has input. Returns true if that has happened before with no flush since, as
      * when the before-sleep proc keeps failing. It must then stop watching, or the loop would spin.
      */
     final boolean passOver() {
@@ -68,7 +68,7 @@ abstract class Participant extends Roster.Entry {
         return awaitsTurn;
     }
 
-    /** Returns whether {@link #settle} is to follow. */
+    /** Runs the flush that was asked for, and returns whether {@link #settle} must follow. */
     final boolean takeFlush() {
         boolean asked = needsSettling;
         scheduled = false;

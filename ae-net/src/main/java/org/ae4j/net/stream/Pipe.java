@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 final class Pipe implements AeHandler {
     /** Below this size, a copy costs less than passing bytes through the kernel's own pipe. */
     private static final int LEAST_UNCOPIED = 16 << 10;
-    /** How many small reads in a row end the passing. A large message often arrives with a small tail. */
+    /** After this many small reads in a row, the pipe goes back to copying. A large message often arrives with a small tail. */
     private static final int PATIENCE = 4;
 
     private final Connection connection;
@@ -93,7 +93,8 @@ final class Pipe implements AeHandler {
                 target.connection.peerMoved();
             }
             if (rest.position() > 0) {
-                // The transfer may have used up the target's reset. A write must find that, or a read would see an end.
+                // The kernel reports a reset once, and the transfer may have swallowed the target's. Writing now
+                // reveals it. A later read would see only a clean end.
                 connection.markActive();
                 Writes.sendInputNow(target.connection, rest.flip());
                 rest.compact();
@@ -159,7 +160,7 @@ final class Pipe implements AeHandler {
         if (source != null && (!source.finished || cause != null)) {
             source.breakOff(cause);
             if (source.connection.isFailing()) {
-                // The input that it would wait to deliver has nowhere to go.
+                // A failing connection first delivers its input, but that input now has nowhere to go.
                 source.connection.release(null, true);
             }
         }

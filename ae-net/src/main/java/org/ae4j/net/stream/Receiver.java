@@ -27,7 +27,7 @@ final class Receiver {
         CUT
     }
 
-    /** A large read is cheaper, but from a client that does not read it becomes a large backlog. */
+    /** The size of a read while memory is short. A larger one could become a large reply to a client that does not read. */
     private static final int TIGHT_READ_SIZE = 16 << 10;
 
     /** A handler that takes nothing, but pauses and resumes in every call, must not be called for ever. */
@@ -63,7 +63,7 @@ final class Receiver {
         return wasPaused;
     }
 
-    /** The input has a new receiver, who has seen neither the kept bytes nor the end. */
+    /** The input now goes to a pipe, which has seen neither the kept bytes nor the end of the stream. */
     void onRedirected() {
         offerAgain = true;
         if (stream == Stream.REPORTED) {
@@ -71,7 +71,7 @@ final class Receiver {
         }
     }
 
-    /** Returns whether the transport has input of which no event will tell, and that was not known. */
+    /** Checks for input in the transport's own buffers, which causes no event. Returns whether it found new input. */
     boolean noteBufferedInput() {
         boolean news =
                 !readable && stream == Stream.OPEN && connection.transport().hasInput();
@@ -136,7 +136,7 @@ final class Receiver {
         return !hasAhead() && !(connection.isCongested() && isFull()) && mayKeepMore();
     }
 
-    /** Whether it should be told of input: to read that, or else to learn that the peer is waiting. */
+    /** Whether input should be watched: either to read it, or to learn that the peer has sent more. */
     boolean needsEvents() {
         return !readable || wantsInput();
     }
@@ -207,7 +207,7 @@ final class Receiver {
         return queue == null ? 0 : queue.held();
     }
 
-    /** Whether it holds more than its share of a budget that is half used, of a message that is not yet whole. */
+    /** Whether half of the budget is used, and an unfinished message takes more than this connection's share of it. */
     boolean isOverItsShare() {
         return keptSize() > Budget.FREE_CAPACITY && budget().isHalfUsed() && budget().share(keptSize()) < keptSize();
     }
@@ -219,7 +219,7 @@ final class Receiver {
         }
     }
 
-    /** Fills the loop's buffer, from the bytes that are ahead or else from the transport, and passes them on. */
+    /** Fills the loop's buffer, from the bytes that were read ahead or else from the transport, and passes them on. */
     private void fill(@Nullable InputQueue ahead) throws IOException {
         Workspace workspace = connection.hub().buffers().workspace();
         ByteBuffer fresh = workspace.borrowReadBuffer().limit(readSize());

@@ -46,7 +46,7 @@ final class Roster {
         }
     }
 
-    /** A copy, so that the caller may close any of them. */
+    /** Returns a copy, so that the caller may close any of the connections. */
     List<Connection> connections() {
         List<Connection> all = new ArrayList<>(size);
         for (Ring ring : rings.values()) {
@@ -64,7 +64,7 @@ final class Roster {
         private Entry next = this;
         private long since;
 
-        /** Its time-out has passed, and has started again. */
+        /** Called when the entry's time-out has passed. The next period has already begun. */
         void onTimeOut() {}
 
         final void restartTimeOut() {

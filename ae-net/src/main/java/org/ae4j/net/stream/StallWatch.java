@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Finds out whether the peer of a blocked sender still takes output. A slow reader can do so for minutes with no event,
- * so a timer asks for a look: a write in the next flush, and then a question to the transport.
+ * so a timer starts a check, here called a look: the next flush tries a write, and then asks the transport what the
+ * peer has acknowledged.
  */
 final class StallWatch implements AeTimeProc {
     private enum State {
@@ -64,7 +65,7 @@ final class StallWatch implements AeTimeProc {
         return stalled;
     }
 
-    /** Whether it has been so for a second. A shorter stall is usual, since TCP shows progress in steps. */
+    /** Whether the peer has been stalled for a second. A shorter stall is usual, since TCP shows progress in steps. */
     boolean isLongStalled() {
         return stalled && loop().nanoTime() - lastMoved >= LONG_STALL;
     }

@@ -9,11 +9,11 @@ enum State {
     HALF_CLOSED,
     /** The transport has failed. The handler gets the input that came before that, and then the cause. */
     FAILING,
-    /** Sending what is left. Input is discarded. */
+    /** The remaining output is being sent. Input is discarded. */
     CLOSING,
     /** All output is with the transport, which waits for the peer to acknowledge it. */
     LINGERING,
-    /** The peer has it all, so the handler may be told. The transport waits for the peer's end. */
+    /** The peer has all the output, so {@code onClose} may be called. The transport waits for the peer's end. */
     DELIVERED,
     CLOSED
 }

@@ -78,7 +78,7 @@ final class Steps {
         }
     }
 
-    /** Only an unwanted event switches the input off, since most pauses are over before the next poll. */
+    /** Updates what is watched. Input is switched off only when an unwanted event comes, since most pauses end sooner. */
     static void watch(Connection c) {
         if (!c.awaitsTurn() && c.receiver().needsEvents()) {
             c.transport().watchInput(true);
@@ -108,7 +108,7 @@ final class Steps {
         if (c.receiver().onDrained()) {
             c.receiver().receive();
         }
-        // A nested pass in the handler may have ended the loan.
+        // A nested pass in the handler may have returned the sender to the pool.
         Sender sender = c.sender();
         if (sender != null && sender.endDrain() && c.state() == State.OPEN) {
             c.handler().onDrain(c);

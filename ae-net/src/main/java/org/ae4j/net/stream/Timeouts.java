@@ -7,8 +7,8 @@ import java.net.SocketTimeoutException;
 import org.ae4j.net.AeLimitException;
 
 /**
- * Decides whether a time-out is the peer's fault. A timer only asks for a verdict, which comes after the connection has
- * tried to write and to read, so that no delay of ours is blamed on the peer.
+ * Decides whether a time-out is the peer's fault. A timer only asks for the decision, which is made after the connection
+ * has tried to write and to read, so that no delay of ours is blamed on the peer.
  */
 final class Timeouts {
     private Timeouts() {}
@@ -38,7 +38,7 @@ final class Timeouts {
         }
     }
 
-    /** Nothing has been read or written for the idle time-out. Calls {@code onIdle}, unless the peer has an excuse. */
+    /** Nothing has been read or written for the idle time-out. Calls {@code onIdle}, unless the peer is still taking output or is waiting for us. */
     static void judgeSilence(Connection connection, Receiver receiver) throws IOException {
         boolean moved = lookForProgress(connection);
         connection.markActive();

@@ -7,12 +7,12 @@ import org.ae4j.net.AeLimitException;
 
 /** Takes the user's output into an open connection, within its limits. */
 final class Writes {
-    /** Input of this size that is written on is worth a system call of its own, to save the copy. */
+    /** When a handler writes this much of its own input, sending it at once saves more than the system call costs. */
     private static final int LEAST_UNCOPIED = 32 << 10;
 
     private Writes() {}
 
-    /** The position is then anywhere, unless the bytes are shared. */
+    /** Queues the bytes. Their position is undefined afterwards, unless they are shared. */
     static void add(Connection c, ByteBuffer bytes, boolean shared) {
         try {
             checkLimit(c, bytes.remaining());
@@ -55,7 +55,7 @@ final class Writes {
                 && c.hub().flusher().maySendEarly();
     }
 
-    /** Input that is passed on is in native memory already, so with no proc to wait for it needs no copy. */
+    /** Sends input straight from the read buffer, if there is no before-sleep proc to wait for. That saves a copy. */
     static void sendInputNow(Connection c, ByteBuffer bytes) {
         try {
             if (maySendNow(c) && c.transport().write(bytes) > 0) {

@@ -16,7 +16,7 @@ import org.ae4j.AeIo;
  * queue is well below its {@code SO_SNDBUF}, so the least buffer with which it is writable follows the queue's length.
  */
 final class SendQueue {
-    /** A kernel allows no buffer so small that it would show this many bytes. */
+    /** A queue of up to this many bytes cannot be measured, since the kernel allows no send buffer that small. */
     static final int UNSEEN = 2 << 10;
 
     /** With a send buffer of this size, a socket turns writable when its queue has drained. */
@@ -64,10 +64,9 @@ final class SendQueue {
         try {
             io.setOption(fd, SO_SNDBUF, sendBufferSize);
         } catch (SocketException e) {
-            // The BSDs refuse a size past their limit, where Linux lowers it. The look that follows shows any real
-            // fault.
+            // The BSDs refuse a size past their limit, where Linux lowers it. The poll below shows any real fault.
         }
-        // An interrupt is for the loop to act on, and would only make the look fail.
+        // An interrupt is for the loop to act on, and would only make this poll fail.
         boolean interrupted = Thread.interrupted();
         try {
             return io.await(fd, WRITABLE, 0) != NONE;

@@ -26,9 +26,9 @@ final class SocketTransport extends RemoteAddress implements Transport, AeFilePr
         CLOSED
     }
 
-    /** The counters stop here. A peer's system takes about this much at once, whether or not its program reads. */
+    /** The counters saturate at this value. A peer's kernel takes about this much, whether or not its program reads. */
     private static final int MUCH = Character.MAX_VALUE;
-    /** Enough to empty a receive buffer, and a bound on a peer that keeps filling it. */
+    /** This many reads empty a receive buffer. The bound is for a peer that keeps filling it. */
     private static final int MOST_LAST_READS = 32;
 
     private final Sockets.Context context;
@@ -42,7 +42,7 @@ final class SocketTransport extends RemoteAddress implements Transport, AeFilePr
     private boolean peerEnded;
     /** The bytes written since all output was last known to be delivered. */
     private char unconfirmed;
-    /** The bytes written since the last look. */
+    /** The bytes written since the last call of {@link #peerTookOutput}. */
     private char burst;
 
     SocketTransport(Sockets.Context context, int fd, @Nullable SocketAddress local, @Nullable SocketAddress remote) {
@@ -251,7 +251,7 @@ final class SocketTransport extends RemoteAddress implements Transport, AeFilePr
         return peerEnded;
     }
 
-    /** Whether all output was delivered at the last look. */
+    /** Whether all output had been delivered when the kernel was last asked. */
     boolean isConfirmed() {
         return unconfirmed == 0 || isUnix();
     }

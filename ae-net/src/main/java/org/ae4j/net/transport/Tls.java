@@ -16,7 +16,7 @@ public final class Tls {
     private @Nullable TlsBuffers onHeap;
     private @Nullable TlsBuffers direct;
     private boolean queued;
-    /** How long the rest of the loop has had since the handshakes' last turn, counted from here. */
+    /** When the handshakes' last turn ended. The time since then has gone to the rest of the loop. */
     private long othersSince;
 
     /** It takes no memory until a connection uses it. */

@@ -78,7 +78,7 @@ final class TlsReader {
         return !dry && (stream == Stream.OPEN || stream == Stream.HELD);
     }
 
-    /** Whether {@link #read} has something to say, whatever the inner transport has. */
+    /** Whether {@link #read} would return input, the end or a failure, even if the inner transport had nothing. */
     boolean hasInput(boolean outputWaits) {
         return plain.size() > 0 || (stream == Stream.HELD ? !outputWaits : stream != Stream.OPEN);
     }
@@ -90,7 +90,7 @@ final class TlsReader {
             engine.beginHandshake();
             writer.serveEngine();
         }
-        // Until nothing more has arrived, since this may be the last look before the time-out.
+        // It reads all that has arrived, since this may be the last step before the time-out.
         int read = 0;
         for (int count = 1; count > 0 && !established && read < TlsBuffers.BATCH; read += count) {
             count = decrypt(null, TlsBuffers.LARGEST_RECORD, false);

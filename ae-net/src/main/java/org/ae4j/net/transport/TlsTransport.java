@@ -49,7 +49,7 @@ public final class TlsTransport implements Transport, Transport.Events {
     private boolean established;
 
     private long timer = -1;
-    /** It moves on by the time that steps wait for their turn, which is not the peer's. */
+    /** The end of the handshake's time. It is extended by the time that steps wait for their turn, which is our delay. */
     private long deadline;
 
     private boolean awaitsTurn;
@@ -64,7 +64,7 @@ public final class TlsTransport implements Transport, Transport.Events {
      * our {@code close_notify}, and reset it.
      */
     private boolean dataDelivered = true;
-    /** A reset has been excused. The system reports it only once, so no acknowledgement is to be waited for. */
+    /** The peer has reset the connection, and no data was lost. No acknowledgement will come, so none is waited for. */
     private boolean peerGone;
 
     TlsTransport(
@@ -349,7 +349,7 @@ public final class TlsTransport implements Transport, Transport.Events {
         }
     }
 
-    /** The timer only asks for a step, so the socket is looked at before the time-out strikes. */
+    /** The timer only asks for a step, so the socket is read once more before the handshake times out. */
     private void step(long waitingSince) {
         awaitsTurn = false;
         if (state != State.HANDSHAKING) {
@@ -426,7 +426,8 @@ public final class TlsTransport implements Transport, Transport.Events {
         return true;
     }
 
-    /** In TLS 1.3 what is held may be a short message, which must not wait for a stream to end. */
+    /** Whether a possible {@code close_notify} must be held back for our output. In TLS 1.3 the record may as well be a short
+     * message, so it waits only for output that is already written. */
     private boolean outputWaits() {
         return events().hasUnsentOutput() || (!reader.isTls13() && events().expectsOutput());
     }

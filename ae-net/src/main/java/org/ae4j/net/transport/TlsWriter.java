@@ -92,7 +92,7 @@ final class TlsWriter {
                 }
             }
         } finally {
-            // Even after a failure, since an alert is encrypted as if the peer had these.
+            // These are sent even after a failure, since the peer cannot decrypt the alert without them.
             send(records.flip());
         }
         return served;

@@ -16,10 +16,10 @@ public interface Transport extends Sink {
         /** A write would not block. This comes on every pass for as long as output is watched. */
         void onWritable();
 
-        /** While it lingers: all output has been delivered, and the peer has nothing more to say. */
+        /** Called while the transport lingers: all output has been delivered, and the peer has stopped sending. */
         void onDelivered();
 
-        /** After {@link Transport#discardInput}: it has closed by itself, with no cause if all was delivered. */
+        /** The transport has closed by itself, after {@link Transport#discardInput}. The cause is null if all was delivered. */
         void onClosed(@Nullable IOException cause);
 
         /** TLS's handshake is over. After a failure it closes by itself, once the peer has been told. */
@@ -42,7 +42,7 @@ public interface Transport extends Sink {
     /** Reads once. Returns the count, 0 if it would block, or -1 at the end of the stream. */
     int read(ByteBuffer into) throws IOException;
 
-    /** Whether a read has something to say that no event will announce. */
+    /** Whether a read would return input, the end or a failure, although no event will announce it. */
     default boolean hasInput() {
         return false;
     }
