@@ -5,7 +5,6 @@ import org.jspecify.annotations.NullMarked;
 module org.ae4j.testkit {
     requires transitive org.ae4j;
     requires transitive org.junit.jupiter.api;
-    requires java.logging;
     requires java.management;
     requires static org.jspecify;
 

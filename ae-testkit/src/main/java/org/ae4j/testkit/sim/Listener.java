@@ -15,15 +15,6 @@ import org.ae4j.AeIo;
 
 /** A listening socket, and the connections that wait to be accepted. */
 final class Listener extends SimSocket {
-    /** The failure of an accept that the seed chose to refuse. */
-    static final class RefusedAccept extends SocketException {
-        private static final long serialVersionUID = 1;
-
-        RefusedAccept() {
-            super("accept: Too many open files");
-        }
-    }
-
     private static final int DEFAULT_BACKLOG = 511;
     private static final int CALLS_PER_FAULT = 16;
 
@@ -57,7 +48,7 @@ final class Listener extends SimSocket {
             return AeIo.NO_CONNECTION;
         }
         if (refusesNow()) {
-            throw new RefusedAccept();
+            throw new SocketException("accept: Too many open files");
         }
         network().trace().add(machine().name(), "accepts ", waiting.element());
         return machine().handles().add(waiting.remove());

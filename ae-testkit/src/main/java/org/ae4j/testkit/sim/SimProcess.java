@@ -37,8 +37,6 @@ final class SimProcess {
         }
     }
 
-    private static final ThreadLocal<@Nullable SimProcess> CURRENT = new ThreadLocal<>();
-
     private final Machine machine;
     private final Parent parent;
     private @Nullable String fate;
@@ -48,11 +46,6 @@ final class SimProcess {
     SimProcess(Machine machine, Parent parent) {
         this.machine = machine;
         this.parent = parent;
-    }
-
-    /** The process whose code the calling thread is executing, if any. */
-    static @Nullable SimProcess current() {
-        return CURRENT.get();
     }
 
     Machine machine() {
@@ -77,8 +70,6 @@ final class SimProcess {
 
     /** Runs some of the program's code. Whatever that throws after the process has ended is ignored. */
     void execute(Runnable code) {
-        SimProcess caller = CURRENT.get();
-        CURRENT.set(this);
         executing = true;
         try {
             code.run();
@@ -90,17 +81,9 @@ final class SimProcess {
             if (isAlive()) {
                 throw e;
             }
-        } finally {
-            CURRENT.set(caller);
         }
         executing = false;
         parent.returned();
-    }
-
-    void note(String text) {
-        synchronized (machine.network().timeline()) {
-            machine.network().trace().milestone(machine.name(), text);
-        }
     }
 
     void waits() {

@@ -21,7 +21,6 @@ public final class Simulation {
     private final Set<Host> hosts = new LinkedHashSet<>();
 
     public Simulation(long seed, Set<Fault> faults) {
-        NetWarnings.install();
         Dice dice = new Dice(seed);
         dice.setFaults(faults);
         network = new Network(timeline, dice);
