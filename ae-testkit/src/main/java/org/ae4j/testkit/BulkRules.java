@@ -130,11 +130,12 @@ abstract class BulkRules extends Rules {
         Pair source = fds.tcpPair();
         int full = fds.pair().far();
         fds.block(full);
-        // A socket that refuses a write may still add a few transferred pages to its last packet.
-        for (ByteBuffer left = ByteBuffer.allocate(1); left.hasRemaining(); ) {
-            fds.send(source, "x");
+        // A socket that refuses a write may still add transferred pages to its last packet: 500 KiB on Linux 6.1.
+        for (ByteBuffer left = ByteBuffer.allocate(4096); left.position() == 0; ) {
+            fds.send(source, "x".repeat(left.capacity()));
             io.transfer(source.near(), full, left);
         }
+        fds.drain(source.near());
         for (ByteBuffer rest : Buffers.writable("...")) {
             fds.send(source, "abcde");
             assertEquals(3, io.transfer(source.near(), full, rest), "transfer must stop at the room in the buffer");

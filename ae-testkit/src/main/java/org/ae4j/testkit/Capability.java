@@ -18,7 +18,7 @@ public enum Capability {
     DATAGRAMS,
     /** IPv6 addresses. */
     IPV6,
-    /** Unix domain addresses. */
+    /** Unix domain addresses, which need not be declared where the system lacks them. */
     UNIX_SOCKETS,
     /** The option {@code SO_REUSEPORT}, which need not be declared where the system lacks it, as Windows does. */
     REUSE_PORT

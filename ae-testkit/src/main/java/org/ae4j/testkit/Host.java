@@ -7,9 +7,11 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.io.UncheckedIOException;
+import java.net.BindException;
 import java.net.InetAddress;
 import java.net.NetworkInterface;
 import java.net.SocketOption;
+import java.net.StandardProtocolFamily;
 import java.net.StandardSocketOptions;
 import java.nio.channels.NetworkChannel;
 import java.nio.channels.ServerSocketChannel;
@@ -47,6 +49,18 @@ final class Host {
         }
     }
 
+    /** Windows has had Unix sockets only since 2018. */
+    static boolean hasUnixSockets() {
+        try {
+            SocketChannel.open(StandardProtocolFamily.UNIX).close();
+            return true;
+        } catch (UnsupportedOperationException e) {
+            return false;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
     /** One of the JDK's extended options. Looking it up by name lets the suite run without the module jdk.net. */
     static SocketOption<?> tcpOption(String name) throws IOException {
         try (SocketChannel socket = SocketChannel.open()) {
@@ -58,9 +72,11 @@ final class Host {
     }
 
     static void requireIpv6() throws IOException {
-        assumeTrue(
-                NetworkInterface.getByInetAddress(Descriptors.ANY_IPV6_PORT.getAddress()) != null,
-                "this machine has no IPv6 loopback address");
+        try (ServerSocketChannel socket = ServerSocketChannel.open(StandardProtocolFamily.INET6)) {
+            socket.bind(Descriptors.ANY_IPV6_PORT);
+        } catch (BindException | UnsupportedOperationException e) {
+            abort("this machine has no IPv6 loopback address");
+        }
     }
 
     static int countDescriptors() throws IOException {

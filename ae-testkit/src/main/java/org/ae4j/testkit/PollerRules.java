@@ -92,11 +92,16 @@ abstract class PollerRules extends Rules {
             assertEquals(Map.of(), poller.poll(0), "input that has been read must not be reported");
         }
         for (int from : new int[] {NONE, READABLE, BOTH}) {
-            fds.block(pair.near());
-            poller.watch(pair.near(), from);
-            poller.poll(0);
-            poller.watch(pair.near(), WRITABLE);
-            assertEquals(Map.of(), poller.poll(0), "a full socket must not be reported");
+            boolean reported;
+            do {
+                fds.block(pair.near());
+                poller.watch(pair.near(), from);
+                poller.poll(0);
+                poller.watch(pair.near(), WRITABLE);
+                reported = !poller.poll(0).isEmpty();
+                // If the pair is a TCP connection, a delayed acknowledgement may have made room. A write tells.
+                assertTrue(!reported || fds.fill(pair.near()) > 0, "a full socket must not be reported");
+            } while (reported);
             fds.unblock(pair);
             assertEquals(Map.of(pair.near(), WRITABLE), poller.poll(0), "new room " + change(from, WRITABLE));
         }

@@ -82,7 +82,11 @@ abstract class Rules {
     }
 
     private boolean systemLacks(Capability capability) {
-        return capability == Capability.REUSE_PORT && supports(Capability.OS_NETWORK) && !Host.hasReusePort();
+        return switch (capability) {
+            case REUSE_PORT -> supports(Capability.OS_NETWORK) && !Host.hasReusePort();
+            case UNIX_SOCKETS -> supports(Capability.OS_NETWORK) && !Host.hasUnixSockets();
+            default -> false;
+        };
     }
 
     /**

@@ -129,7 +129,9 @@ abstract class TimerFiringRules extends Rules {
                 .toArray(String[]::new);
         assertEquals(ids.size(), expected.length, "every live timer must be listed");
         elapse(5);
-        expectPass("due timers must run in deadline order, ties as they were armed", expected);
+        // On a slow machine, the timers' turn in a pass may end before all have run.
+        passUntilCalled(expected[expected.length - 1]);
+        calls.expect("due timers must run in deadline order, ties as they were armed", expected);
     }
 
     @Test
