@@ -20,12 +20,15 @@ import org.ae4j.AeIo;
 import org.ae4j.net.tls.Engine;
 import org.ae4j.net.tls.Identity;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Another loop's descriptors stand in for inherited ones, on the backends whose descriptors are the system's. */
+@DisabledOnOs(value = OS.WINDOWS, disabledReason = "It needs a native backend")
 class AdoptTest extends TlsFixture {
     static Stream<?> backends() {
         return realBackends()
