@@ -1,11 +1,14 @@
 package org.ae4j.net;
 
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
+
 import java.io.IOException;
 import java.net.SocketAddress;
 import java.util.ArrayList;
 import java.util.List;
 import org.ae4j.Ae;
 import org.ae4j.AeIo;
+import org.junit.jupiter.api.condition.OS;
 
 /** A listener outside the loop under test. It accepts only when it is told to. */
 final class BareListener implements AutoCloseable {
@@ -25,6 +28,7 @@ final class BareListener implements AutoCloseable {
 
     /** Fills the backlog of a listener that was opened with 1, so that the kernel ignores further clients. */
     BareListener silenced() throws IOException {
+        assumeFalse(OS.WINDOWS.isCurrentOs(), "Windows refuses a client when the backlog is full");
         for (int i = 0; i < 4; i++) {
             int client = io.connect(address());
             io.await(client, Ae.WRITABLE, 1);

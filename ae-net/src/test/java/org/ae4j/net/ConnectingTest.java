@@ -208,6 +208,7 @@ class ConnectingTest extends NetFixture {
 
     /** Linux gives a client the very port that it dials once in some thousand tries. The spy makes it every time. */
     @Test
+    @EnabledOnOs(value = OS.LINUX, disabledReason = "Other kernels may not let a socket connect to itself")
     void c22_aClientThatMeetsItselfIsRefusedAndTheServerCanRestart() throws IOException {
         AeServer stopped = serve(DEFAULTS, ECHO);
         stopped.close();

@@ -17,6 +17,7 @@ import org.ae4j.AeIo;
 import org.ae4j.spi.AeBackend;
 import org.ae4j.support.Installed;
 import org.ae4j.testkit.SimBackend;
+import org.junit.jupiter.api.condition.OS;
 
 /** What lies outside the loop under test: its peers, and the passing of time. */
 abstract class Network implements AutoCloseable {
@@ -64,7 +65,8 @@ abstract class Network implements AutoCloseable {
 
         @Override
         AutoCloseable reserve(InetSocketAddress address) throws IOException {
-            return SocketChannel.open().bind(address);
+            // A socket that is bound but not listening refuses clients on Linux. On macOS it ignores them.
+            return OS.LINUX.isCurrentOs() ? SocketChannel.open().bind(address) : () -> {};
         }
 
         @Override

@@ -14,6 +14,8 @@ import org.ae4j.AeEventLoop;
 import org.ae4j.support.ChildJvm;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -59,6 +61,7 @@ class EchoServerTest {
     }
 
     @Test
+    @DisabledOnOs(value = OS.MAC, disabledReason = "macOS drops a client that accept has no descriptor for")
     void outOfDescriptorsItSaysSoOnce(@TempDir Path directory) throws Exception {
         List<Socket> clients = new ArrayList<>();
         List<String> java = ChildJvm.command(Main.class, "-XX:TieredStopAtLevel=1");
