@@ -153,6 +153,15 @@ abstract class AddressRules extends Rules {
     }
 
     @Test
+    void i7_soItIsAfterAnAwait() throws IOException {
+        for (long millis : new long[] {0, 1}) {
+            int listener = fds.listen(ANY_PORT);
+            io.await(listener, READABLE, millis);
+            expectFreeOnceClosed(listener);
+        }
+    }
+
+    @Test
     void i7_soItIsWhenAProcClosesIt() throws IOException {
         int listener = watchedListener(ANY_PORT);
         loop.createFileEvent(

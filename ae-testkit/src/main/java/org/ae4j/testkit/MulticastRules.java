@@ -65,6 +65,17 @@ abstract class MulticastRules extends Rules {
     }
 
     @Test
+    void u3_aSocketLeavesOneGroupAfterAnother() throws IOException {
+        int fd = receiverAt(0);
+        io.joinGroup(fd, GROUP, loopback);
+        io.joinGroup(fd, OTHER_GROUP, loopback);
+        io.leaveGroup(fd, OTHER_GROUP, loopback);
+        io.leaveGroup(fd, GROUP, loopback);
+        io.joinGroup(fd, OTHER_GROUP, loopback);
+        expectOnlyTheOtherGroup(fd);
+    }
+
+    @Test
     void u3_aSocketDoesNotReceiveAnotherSocketsGroup() throws IOException {
         int member = receiverAt(0);
         int neighbour = receiverAt(portOf(member));

@@ -13,6 +13,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.SocketAddress;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -178,7 +179,8 @@ abstract class PollerRules extends Rules {
         pollerIo.close(fds.disown(client));
         poller.watch(client, NONE);
         fds.pairNumbered(client);
-        poller.expectSleep("when a new socket, which is not watched, has the number of one that was");
+        poller.poll(0);
+        poller.sleep(Duration.ofMillis(20), "when a socket that is not watched has the number of one that was");
     }
 
     @Test
