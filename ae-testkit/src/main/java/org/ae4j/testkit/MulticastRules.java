@@ -14,6 +14,7 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import java.io.IOException;
 import java.net.InetAddress;
@@ -77,6 +78,7 @@ abstract class MulticastRules extends Rules {
 
     @Test
     void u3_aSocketDoesNotReceiveAnotherSocketsGroup() throws IOException {
+        assumeFalse(Host.isGvisor(), "gVisor gives a socket every group that any socket has joined");
         int member = receiverAt(0);
         int neighbour = receiverAt(portOf(member));
         io.joinGroup(member, GROUP, loopback);
@@ -125,6 +127,7 @@ abstract class MulticastRules extends Rules {
     }
 
     private void expectOptionsHold(SocketAddress local) throws IOException {
+        assumeFalse(Host.isGvisor(), "gVisor cannot give back every multicast option");
         int fd = fds.own(io.bindDatagram(local));
         assertNull(requireImplemented(() -> io.getOption(fd, IP_MULTICAST_IF)), "no interface has been chosen");
         assertEquals(1, io.getOption(fd, IP_MULTICAST_TTL), "by default a datagram must stay on the local network");

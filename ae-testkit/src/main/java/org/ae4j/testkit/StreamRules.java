@@ -1,6 +1,7 @@
 package org.ae4j.testkit;
 
 import static org.ae4j.Ae.READABLE;
+import static org.ae4j.Ae.WRITABLE;
 import static org.ae4j.testkit.Descriptors.ANY_PORT;
 import static org.ae4j.testkit.Descriptors.bytes;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -309,6 +310,10 @@ abstract class StreamRules extends Rules {
 
     private void transfer(Pair pair, ByteBuffer from, ByteBuffer into) throws IOException {
         while (into.hasRemaining()) {
+            if (from.remaining() == into.remaining()) {
+                // Bytes that have been read still fill a TCP sender's buffer until they are acknowledged.
+                fds.await(pair.far(), WRITABLE);
+            }
             int start = from.position();
             int written = io.write(pair.far(), from);
             assertEquals(start + written, from.position(), "write must move the position by what it took");
