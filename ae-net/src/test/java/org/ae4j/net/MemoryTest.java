@@ -9,6 +9,7 @@ import com.sun.management.ThreadMXBean;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -18,11 +19,13 @@ import javax.management.JMException;
 import javax.management.ObjectName;
 import org.ae4j.Ae;
 import org.ae4j.AeEventLoop;
+import org.ae4j.support.ChildJvm;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.function.Executable;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -79,9 +82,20 @@ class MemoryTest {
         });
     }
 
+    /** It needs a JVM of its own, since what earlier tests have left may be freed between the two counts of the heap. */
     @ParameterizedTest
     @ValueSource(ints = {0, 1})
-    void anIdleConnectionTakesAtMost256Bytes(int idleHours) throws IOException {
+    void anIdleConnectionTakesAtMost256Bytes(int idleHours, @TempDir Path directory) throws Exception {
+        ChildJvm.run(directory, IdleConnections.class, "-XX:TieredStopAtLevel=1", "-DidleHours=" + idleHours);
+    }
+
+    static final class IdleConnections {
+        public static void main(String[] args) throws IOException {
+            new MemoryTest().weighIdleConnections(Integer.getInteger("idleHours"));
+        }
+    }
+
+    private void weighIdleConnections(int idleHours) throws IOException {
         AeServer server = AeServer.builder(loop)
                 .options(AeConnectionOptions.defaults().withIdleTimeout(Duration.ofHours(idleHours)))
                 .listen(NetFixture.ANY_PORT, () -> NetFixture.ECHO);
