@@ -1,6 +1,7 @@
 package org.ae4j.tests.contract;
 
 import static org.junit.platform.engine.discovery.DiscoverySelectors.selectClass;
+import static org.junit.platform.engine.discovery.DiscoverySelectors.selectUniqueId;
 
 import java.time.Duration;
 import java.util.List;
@@ -9,12 +10,11 @@ import java.util.Set;
 import org.ae4j.spi.AeBackend;
 import org.ae4j.testkit.AeBackendConformance;
 import org.ae4j.testkit.Capability;
-import org.junit.platform.engine.FilterResult;
 import org.junit.platform.engine.TestExecutionResult;
 import org.junit.platform.engine.TestSource;
+import org.junit.platform.engine.discovery.UniqueIdSelector;
 import org.junit.platform.engine.support.descriptor.MethodSource;
 import org.junit.platform.launcher.EngineFilter;
-import org.junit.platform.launcher.PostDiscoveryFilter;
 import org.junit.platform.launcher.TestExecutionListener;
 import org.junit.platform.launcher.TestIdentifier;
 import org.junit.platform.launcher.TestPlan;
@@ -23,6 +23,9 @@ import org.junit.platform.launcher.core.LauncherFactory;
 
 /** The conformance suite as the thing under test. Its name keeps the build from running it by itself. */
 final class Specimen extends AeBackendConformance {
+    /** Finding the suite's tests takes longer than running most of them, so it is done once. */
+    private static final List<TestIdentifier> TESTS = discover();
+
     /** Static, because JUnit makes the instances. */
     private static volatile Trial trial;
 
@@ -40,22 +43,22 @@ final class Specimen extends AeBackendConformance {
 
     /** The name of each test that JUnit finds in a subclass of the suite. */
     static List<String> testNames() {
-        TestPlan plan = LauncherFactory.create().discover(request().build());
-        return plan.getRoots().stream()
-                .flatMap(root -> plan.getDescendants(root).stream())
+        return TESTS.stream()
                 .flatMap(test -> methodName(test.getSource()).stream())
                 .toList();
     }
 
     static synchronized TestExecutionResult run(String testName, Trial settings) {
         trial = settings;
-        PostDiscoveryFilter onlyThatTest =
-                test -> FilterResult.includedIf(methodName(test.getSource()).equals(Optional.of(testName)));
+        List<UniqueIdSelector> onlyThatTest = TESTS.stream()
+                .filter(test -> methodName(test.getSource()).equals(Optional.of(testName)))
+                .map(test -> selectUniqueId(test.getUniqueId()))
+                .toList();
         Outcome outcome = new Outcome();
         LauncherFactory.create()
                 .execute(
                         request()
-                                .filters(onlyThatTest)
+                                .selectors(onlyThatTest)
                                 .configurationParameter(
                                         "ae.testkit.patience",
                                         Long.toString(settings.patience().toMillis()))
@@ -64,10 +67,16 @@ final class Specimen extends AeBackendConformance {
         return outcome.result.orElseThrow(() -> new AssertionError("the suite has no test " + testName));
     }
 
+    private static List<TestIdentifier> discover() {
+        TestPlan plan = LauncherFactory.create()
+                .discover(request().selectors(selectClass(Specimen.class)).build());
+        return plan.getRoots().stream()
+                .flatMap(root -> plan.getDescendants(root).stream())
+                .toList();
+    }
+
     private static LauncherDiscoveryRequestBuilder request() {
-        return LauncherDiscoveryRequestBuilder.request()
-                .selectors(selectClass(Specimen.class))
-                .filters(EngineFilter.includeEngines("junit-jupiter"));
+        return LauncherDiscoveryRequestBuilder.request().filters(EngineFilter.includeEngines("junit-jupiter"));
     }
 
     private static Optional<String> methodName(Optional<TestSource> source) {
