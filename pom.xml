@@ -50,6 +50,9 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <!-- A fixed time in the jars makes the build reproducible. -->
     <project.build.outputTimestamp>2027-01-01T00:00:00Z</project.build.outputTimestamp>
+    <!-- Two JVMs share a module's test classes. Each runs one test at a time, so a test can count its JVM's resources. -->
+    <forkCount>2</forkCount>
+    <test.jit/>
     <junit.version>5.14.5</junit.version>
     <errorprone>-Xplugin:ErrorProne</errorprone>
     <nullaway>-Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=org.ae4j -XepOpt:NullAway:JSpecifyMode=true</nullaway>
@@ -133,11 +136,13 @@
           <version>3.5.4</version>
           <configuration>
             <useModulePath>false</useModulePath>
-            <argLine>--enable-native-access=ALL-UNNAMED</argLine>
+            <argLine>--enable-native-access=ALL-UNNAMED ${test.jit}</argLine>
+            <!-- The slowest classes are in subpackages. Starting with them keeps both JVMs busy to the end. -->
+            <runOrder>reversealphabetical</runOrder>
             <forkedProcessTimeoutInSeconds>900</forkedProcessTimeoutInSeconds>
             <properties>
               <configurationParameters>
-                jqwik.database = target/jqwik-database
+                jqwik.database =
                 jqwik.reporting.onlyfailures = true
               </configurationParameters>
             </properties>

@@ -44,7 +44,8 @@ public final class Program implements AutoCloseable {
     }
 
     public static Program demo(Path directory, String heap, String... arguments) throws IOException {
-        return new Program(directory, ChildJvm.command(Main.class, "-Xmx" + heap, "-XX:+UseG1GC"), arguments);
+        List<String> java = ChildJvm.command(Main.class, "-Xmx" + heap, "-XX:+UseG1GC", "-XX:TieredStopAtLevel=1");
+        return new Program(directory, java, arguments);
     }
 
     /** Runs a command once a shell has set the scene, as with {@code ulimit -n 64} or {@code exec <file}. */
