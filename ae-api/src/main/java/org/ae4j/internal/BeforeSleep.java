@@ -54,7 +54,7 @@ final class BeforeSleep {
     }
 
     void run(boolean callProc, boolean nested) {
-        // A nested pass that skips the proc holds the actions back if the proc's last call did.
+        // If the proc's last call failed, a nested pass that skips the proc must keep holding the actions back.
         actionsHeld = !hook.call(callProc) || (nested && !callProc && actionsHeld);
         flushesHeld = actionsHeld || (!callProc && hook.get() != null);
         if (!flushesHeld) {

@@ -15,7 +15,7 @@ final class Callbacks {
     private final AeEventLoop loop;
     private final @Nullable AeErrorProc errorProc;
     private final SlowCalls slowCalls = SlowCalls.ofCallbacks();
-    /** Whether {@link #begin} has anything to do, which is rare. */
+    /** True while a recording runs or after a discard, which are the only times that {@link #begin} has work. */
     private boolean watchful;
 
     private @Nullable String discarded;

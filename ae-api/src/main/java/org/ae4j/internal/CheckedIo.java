@@ -53,7 +53,7 @@ final class CheckedIo implements AeIo {
             IP_MULTICAST_TTL,
             IP_MULTICAST_LOOP);
 
-    /** Those of jdk.net.ExtendedSocketOptions. They are known by name, so that the module jdk.net may be absent. */
+    /** These options are matched by name, because their module, jdk.net, may be absent. */
     private static final Set<String> KEEP_ALIVE = Set.of("TCP_KEEPIDLE", "TCP_KEEPINTERVAL", "TCP_KEEPCOUNT");
 
     private final AeIo io;
@@ -120,7 +120,7 @@ final class CheckedIo implements AeIo {
     @Override
     public int openFile(Path file) throws IOException {
         AeIo usable = open();
-        // To open a FIFO would block, and to open a device can set it going.
+        // Opening a FIFO would block, and opening a device can have side effects.
         if (!Files.readAttributes(file, BasicFileAttributes.class).isRegularFile()) {
             throw new FileSystemException(file.toString(), null, "not a regular file");
         }

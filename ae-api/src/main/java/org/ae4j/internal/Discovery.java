@@ -18,10 +18,10 @@ public final class Discovery {
     private static final String ARTIFACTS = "Add the Maven artifact org.ae4j:ae-epoll (Linux), org.ae4j:ae-kqueue"
             + " (macOS, BSD), org.ae4j:ae-evport (illumos), org.ae4j:ae-select (any of those) or"
             + " org.ae4j:ae-nio-fallback (anywhere).";
-    /** The service loader never moves past a class path entry that it cannot read, so its failures are limited. */
+    /** The service loader retries an unreadable class path entry for ever, so we give up after this many failures. */
     private static final int MAX_LOAD_FAILURES = 32;
 
-    /** Highest priority first. */
+    /** The backends that loaded, with the highest priority first. */
     private final List<AeBackend> backends = new ArrayList<>();
 
     private final List<AeBackendStatus> notLoaded = new ArrayList<>();

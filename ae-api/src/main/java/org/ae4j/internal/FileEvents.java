@@ -34,12 +34,12 @@ final class FileEvents implements AeFiredEvents {
     private @Nullable AeFileProc[] readProcs = new AeFileProc[64];
     private @Nullable AeFileProc[] writeProcs = new AeFileProc[64];
     private @Nullable Object[] clientData = new Object[64];
-    /** What the last poll found. A new registration clears it, so a reused number gets no old socket's event. */
+    /** The directions that the last poll found. Registering clears them, so a reused number gets no stale event. */
     private byte[] ready = new byte[64];
     /** How often each number was closed, which shows whether a proc has replaced the descriptor it was called for. */
     private int[] closes = new int[64];
 
-    /** The descriptors of the last poll. It has room for them all, so a poller is never interrupted by its growth. */
+    /** The descriptors that the last poll found. It has room for every descriptor, so it never grows during a poll. */
     private int[] fired = new int[64];
 
     private int firedCount;

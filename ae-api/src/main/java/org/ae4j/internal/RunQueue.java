@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * <p>The lists are not deques, because an {@code ArrayDeque} that fails to grow loses all that it holds.
  */
 final class RunQueue {
-    /** A list that held a larger batch gives its memory back. */
+    /** A list that has held more runnables than this gives its memory back. */
     private static final int LARGEST_KEPT_BATCH = 1 << 17;
 
     private final Callbacks callbacks;

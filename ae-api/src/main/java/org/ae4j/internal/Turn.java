@@ -27,7 +27,7 @@ final class Turn implements IntPredicate {
         this.stop = stop;
     }
 
-    /** The time starts after the first stride, so a few callbacks read no clock and two strides always run. */
+    /** Timing starts after the first stride, so a short turn never reads the clock, and two strides always run. */
     @Override
     public boolean test(int callbacksRun) {
         if (callbacksRun == 0 || callbacksRun % STRIDE != 0) {
