@@ -11,8 +11,10 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.net.SocketAddress;
 import java.util.concurrent.TimeUnit;
 import org.ae4j.AeEventLoop;
+import org.ae4j.AeIo;
 import org.junit.jupiter.api.Test;
 
 /** I5 and I6: watching an fd outside the loop that registered it. */
@@ -58,6 +60,17 @@ abstract class AwaitRules extends Rules {
     @Test
     void i5_theEndOfAConnectDoesNotEndAWaitForInput() throws IOException {
         expectTimeOut(fds.connect(fds.listen(Descriptors.ANY_PORT)), 20);
+    }
+
+    @Test
+    void i5_norDoesAnotherThreadThatClosesAnotherFd() throws IOException {
+        require(Capability.REAL_TIME);
+        int listener = fds.disown(listenerOnceWatchedBy(loop));
+        AeIo elsewhere = closeAfterTest(newLoop()).io();
+        int idle = fds.pair().near();
+        Worker closer = Worker.soon(() -> elsewhere.close(listener));
+        expectTimeOut(idle, 50);
+        join(closer, "the close to return");
     }
 
     @Test
@@ -131,6 +144,24 @@ abstract class AwaitRules extends Rules {
         loop.createFileEvent(pair.near(), READABLE, calls.file("read"));
         fds.send(pair, "x");
         expectPass("an fd from a closed loop must work in another", "read");
+    }
+
+    @Test
+    void i6_anFdClosesAfterAnotherThreadHasClosedItsFormerLoop() throws IOException {
+        AeEventLoop former = closeAfterTest(newLoop());
+        int listener = listenerOnceWatchedBy(former);
+        SocketAddress address = io.localAddress(listener);
+        join(Worker.start(former::close), "the loop to close");
+        fds.close(listener);
+        fds.expectWorks(fds.connection(fds.listen(address)));
+    }
+
+    private int listenerOnceWatchedBy(AeEventLoop watcher) throws IOException {
+        int listener = fds.listen(Descriptors.ANY_PORT);
+        watcher.createFileEvent(listener, READABLE, calls.file("accept"));
+        watcher.processEvents(ALL_EVENTS | DONT_WAIT);
+        watcher.deleteFileEvent(listener, READABLE);
+        return listener;
     }
 
     private void expectTimeOut(int idle, long millis) throws IOException {

@@ -59,6 +59,15 @@ abstract class DatagramRules extends Rules {
     }
 
     @Test
+    void u1_aClosedSocketLeavesNoDescriptorOpen() throws IOException {
+        expectNoLeak("close must release all that a datagram socket has opened", () -> {
+            Pair pair = connectedPair();
+            send(pair, "");
+            fds.close(pair);
+        });
+    }
+
+    @Test
     void u1_anUnresolvedAddressIsRefused() throws IOException {
         int fd = bind(ANY_PORT);
         int port = ((InetSocketAddress) io.localAddress(fd)).getPort();
