@@ -163,10 +163,12 @@ final class Descriptors {
         if (!SocketAddresses.isKnownFamily(name)) {
             return "a socket of the address family " + SocketAddresses.family(name);
         }
+        // gVisor answers SO_ACCEPTCONN with 0 for every Unix socket.
+        boolean cannotTell = SO_ACCEPTCONN == ABSENT || (Os.isGvisor() && SocketAddresses.family(name) == AF_UNIX);
         if (isConnected(fd)) {
             return CONNECTION;
         }
-        boolean listens = SO_ACCEPTCONN == ABSENT ? saidToListen : options.getInt(fd, SOL_SOCKET, SO_ACCEPTCONN) != 0;
+        boolean listens = cannotTell ? saidToListen : options.getInt(fd, SOL_SOCKET, SO_ACCEPTCONN) != 0;
         return listens ? LISTENER : "a socket that is not connected";
     }
 
