@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertNull;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -18,6 +19,7 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -41,6 +43,7 @@ class InputTest extends NetFixture {
     @ParameterizedTest
     @ValueSource(ints = {0, 1, MIB})
     void c6_inputComesBeforeAResetEvenIfAWriteFindsIt(int output) throws IOException {
+        assumeInputOutlivesAReset();
         Pair pair = pair(DISCARD);
         pair.peer().send(noise(20_000));
         pair.peer().reset();
@@ -52,6 +55,7 @@ class InputTest extends NetFixture {
 
     @Test
     void c6_inputComesBeforeTheResetOfAPeerThatHadEnded() throws IOException {
+        assumeInputOutlivesAReset();
         Pair pair = pair(DISCARD);
         pair.connection().write(ByteBuffer.allocate(MIB));
         passes(5);
@@ -263,7 +267,9 @@ class InputTest extends NetFixture {
         // It asks for the first time when the connection is over, so nothing was kept for an earlier question.
         Peer peer = dial(serve(DEFAULTS, Scripted.on("close", ask)).address());
         List<SocketAddress> expected = peer.addresses();
-        if (!ending.equals("reset before the accept")) {
+        if (ending.equals("reset before the accept")) {
+            assumeTrue(OS.LINUX.isCurrentOs(), "Other kernels may not hand over a connection that has been reset");
+        } else {
             peer.expectEcho();
         }
         switch (ending) {
@@ -299,6 +305,7 @@ class InputTest extends NetFixture {
     }
 
     private Pair failedWhilePaused() throws IOException {
+        assumeInputOutlivesAReset();
         Pair pair = pair(DISCARD);
         pair.connection().pauseReading();
         pair.peer().send("last words");

@@ -39,6 +39,7 @@ import org.ae4j.support.Installed;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -155,6 +156,10 @@ abstract class NetFixture {
 
     void assumeReal(String reason) {
         assumeFalse(backend.equals(Network.SIMULATOR), reason);
+    }
+
+    static void assumeInputOutlivesAReset() {
+        assumeFalse(OS.WINDOWS.isCurrentOs(), "Windows discards unread input at a reset");
     }
 
     /** Linux lets a send buffer grow to 4 MiB by itself, and the simulator has to be told. */

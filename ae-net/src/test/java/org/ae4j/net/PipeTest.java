@@ -182,6 +182,7 @@ class PipeTest extends NetFixture {
     @ParameterizedTest
     @ValueSource(strings = {"abort", "close"})
     void c28_whenOneClosesTheOtherSendsWhatItHasAndThenResets(String how) throws IOException {
+        assumeInputOutlivesAReset();
         proxy(NARROW);
         far.connection().write(ByteBuffer.wrap(noise(MIB)));
         if (how.equals("abort")) {
@@ -211,6 +212,7 @@ class PipeTest extends NetFixture {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void c28_anAnswerComesBeforeTheResetThatCutsAnUpload(boolean fromFar) throws IOException {
+        assumeInputOutlivesAReset();
         proxy(NARROW);
         Pair server = fromFar ? far : near, client = fromFar ? near : far;
         client.peer().sendUntilStuck(ByteBuffer.wrap(noise(2 * MIB)));

@@ -274,6 +274,7 @@ class TlsStreamTest extends TlsFixture {
 
     @Test
     void c31_anAnswerComesBeforeTheResetThatABlockedWriteFinds() throws IOException {
+        assumeInputOutlivesAReset();
         // The answer is more than one read takes.
         Pair pair = tlsPair(TLS_13, NARROW.withSocketOption(SO_RCVBUF, 200 * KIB), DISCARD);
         pair.connection().pauseReading();
