@@ -248,14 +248,16 @@ public final class EventLoop implements AeEventLoop, AeDrivenLoop {
             AeTimeProc proc,
             @Nullable Object clientData,
             @Nullable AeEventFinalizerProc finalizer) {
-        return createTimerAt(clock.deadlineAfter(unit.toNanos(delay)), proc, clientData, finalizer);
-    }
-
-    long createTimerAt(
-            long deadline, AeTimeProc proc, @Nullable Object clientData, @Nullable AeEventFinalizerProc finalizer) {
         ownership.checkUsable();
         workListener.run();
+        long deadline = clock.deadlineAfter(unit.toNanos(delay));
         return timers.create(deadline, requireNonNull(proc, "proc"), clientData, finalizer);
+    }
+
+    long createTimerAt(long deadline, AeTimeProc proc, Object clientData) {
+        ownership.checkUsable();
+        workListener.run();
+        return timers.create(deadline, proc, clientData, null);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package org.ae4j.internal;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import java.util.Arrays;
@@ -67,17 +68,17 @@ final class TimeEvents {
     }
 
     boolean delete(long id) {
-        // The row is looked up first, so that its cache miss overlaps with the queue's.
         int row = procs.rowOf(id);
         if (!queue.remove(id)) {
             return false;
         }
-        Object data = procs.clientData(row);
-        AeEventFinalizerProc finalizer = procs.finalizer(row);
-        procs.clear(row);
-        procs.trim();
-        if (finalizer != null && depthOf(id) < 0) {
+        if (procs.hasFinalizer(row) && depthOf(id) < 0) {
+            Object data = procs.clientData(row);
+            AeEventFinalizerProc finalizer = requireNonNull(procs.finalizer(row));
+            procs.remove(row);
             runFinalizer(id, finalizer, data);
+        } else {
+            procs.remove(row);
         }
         return true;
     }

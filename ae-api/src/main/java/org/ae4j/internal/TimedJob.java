@@ -47,7 +47,7 @@ final class TimedJob<V> extends PendingJobs.Job<V> implements ScheduledFuture<V>
             return;
         }
         try {
-            timerId = scheduler.loop().createTimerAt(deadline, this, task, null);
+            timerId = scheduler.loop().createTimerAt(deadline, this, task);
         } catch (RuntimeException | Error e) {
             setException(e);
             throw e;

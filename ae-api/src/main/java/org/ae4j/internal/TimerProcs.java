@@ -12,6 +12,9 @@ import org.jspecify.annotations.Nullable;
 final class TimerProcs {
     private static final int PROC = 0, CLIENT_DATA = 1, FINALIZER = 2, WIDTH = 3;
 
+    /** A table of this length or less is not worth a check at each removal. */
+    private static final int SMALL_TABLE = (1 << 14) * WIDTH;
+
     private final TimerQueue queue;
 
     /** The timers whose slots lay beyond the queue's capacity when the table last shrank, by ascending id. */
@@ -35,7 +38,7 @@ final class TimerProcs {
 
     /** The row of a live timer, which is valid until the next {@link #trim}. For any other id it has no meaning. */
     int rowOf(long id) {
-        // This is the usual case. Answering it without reading the table makes a delete and a create 5% faster.
+        // This is the usual case, and deleting a timer is measurably faster when it need not read the table here.
         if (strayIds.length == 0) {
             return TimerQueue.slotOf(id) * WIDTH;
         }
@@ -46,8 +49,16 @@ final class TimerProcs {
                 : Arrays.binarySearch(strayIds, id) * WIDTH;
     }
 
-    void clear(int row) {
+    boolean hasFinalizer(int row) {
+        return rows[row + FINALIZER] != null;
+    }
+
+    /** Forgets a timer that has left the queue. */
+    void remove(int row) {
         set(row, null, null, null);
+        if (rows.length > SMALL_TABLE) {
+            trim();
+        }
     }
 
     AeTimeProc proc(int row) {
