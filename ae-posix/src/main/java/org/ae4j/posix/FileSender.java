@@ -27,6 +27,12 @@ import org.ae4j.posix.internal.LibC;
 
 /** Opens files, on disk or in memory, and sends them with Linux's {@code sendfile}. */
 final class FileSender {
+    /**
+     * The kernel sends a long file in steps, and an acknowledgement between two of them pushes out a short packet. From this
+     * size on, corking the socket for the call saves more than its two system calls cost.
+     */
+    private static final int LEAST_CORKED = 256 << 10;
+
     private static final Scratch ARGUMENT = new Scratch();
 
     private final LibC c;
@@ -94,18 +100,23 @@ final class FileSender {
 
     long send(int fd, ByteBuffer head, int file, long position, long count) throws IOException {
         requireLinux();
-        int headSent = head.hasRemaining() ? transfers.out(fd, head, null, count > 0 ? MSG_MORE : 0) : 0;
-        if (headSent < 0) {
-            return Errno.wouldBlock("sendFile", -headSent);
+        boolean corked = count >= LEAST_CORKED;
+        if (corked) {
+            options.trySet(fd, IPPROTO_TCP, TCP_CORK, 1);
         }
-        boolean headWaits = headSent > 0 && count > 0;
+        boolean headWaits = false;
         long sent = 0;
         try {
+            int headSent = head.hasRemaining() ? transfers.out(fd, head, null, count > 0 ? MSG_MORE : 0) : 0;
+            if (headSent < 0) {
+                return Errno.wouldBlock("sendFile", -headSent);
+            }
+            headWaits = headSent > 0 && count > 0;
             sent = head.hasRemaining() || count == 0 ? 0 : sendBody(fd, file, position, count);
             return sent;
         } finally {
-            if (headWaits && sent <= 0) {
-                // MSG_MORE makes the kernel hold the head until more bytes follow. None did, and this flushes it.
+            // MSG_MORE makes the kernel hold the head until more bytes follow. If none did, this flushes it too.
+            if (corked || (headWaits && sent <= 0)) {
                 options.trySet(fd, IPPROTO_TCP, TCP_CORK, 0);
             }
         }
