@@ -127,6 +127,19 @@ public final class EventLoop implements AeEventLoop, AeDrivenLoop {
         return scheduler;
     }
 
+    /** Runs the task now if this thread is the owner, and otherwise queues it, unless the loop is closing. */
+    void runOnOwner(Runnable task) {
+        if (inEventLoop()) {
+            task.run();
+            return;
+        }
+        try {
+            execute(task);
+        } catch (RejectedExecutionException ignored) {
+            // These tasks delete timers, and so does closing.
+        }
+    }
+
     String whyClosed() {
         return ownership.whyClosed();
     }
@@ -254,7 +267,7 @@ public final class EventLoop implements AeEventLoop, AeDrivenLoop {
         return timers.create(deadline, requireNonNull(proc, "proc"), clientData, finalizer);
     }
 
-    long createTimerAt(long deadline, AeTimeProc proc, Object clientData) {
+    long createTimerAt(long deadline, AeTimeProc proc, @Nullable Object clientData) {
         ownership.checkUsable();
         workListener.run();
         return timers.create(deadline, proc, clientData, null);

@@ -27,6 +27,7 @@ import org.ae4j.internal.TimedJob.Repeat;
 final class Scheduler extends AbstractExecutorService implements ScheduledExecutorService {
     private final EventLoop loop;
     private final Clock clock;
+    private final DistantJobs distant;
     private final PendingJobs pending = new PendingJobs();
     /** The jobs that {@link #shutdownNow} has handed back. Closing the loop cancels those that nobody has run. */
     private final Queue<Job<?>> withdrawn = new ConcurrentLinkedQueue<>();
@@ -36,13 +37,13 @@ final class Scheduler extends AbstractExecutorService implements ScheduledExecut
     Scheduler(EventLoop loop, Clock clock) {
         this.loop = loop;
         this.clock = clock;
+        this.distant = new DistantJobs(loop, clock);
     }
 
     @Override
     public void execute(Runnable command) {
         Command job = new Command(command);
-        accept(job);
-        handOver(job, job);
+        handOver(job, () -> loop.execute(job));
     }
 
     @Override
@@ -178,6 +179,10 @@ final class Scheduler extends AbstractExecutorService implements ScheduledExecut
         return pending;
     }
 
+    DistantJobs distant() {
+        return distant;
+    }
+
     long now() {
         return clock.now();
     }
@@ -192,14 +197,16 @@ final class Scheduler extends AbstractExecutorService implements ScheduledExecut
     }
 
     private <V> TimedJob<V> schedule(Object task, Callable<V> work, long delayNanos, Repeat repeat, long periodNanos) {
-        TimedJob<V> job = new TimedJob<>(this, work, clock.deadlineAfter(delayNanos), repeat, periodNanos);
+        long deadline = clock.deadlineAfter(delayNanos);
+        TimedJob<V> job = new TimedJob<>(this, work, deadline, repeat, periodNanos);
         if (loop.inEventLoop()) {
             accept(job);
             job.arm(task);
+        } else if (delayNanos > DistantJobs.HORIZON_NANOS) {
+            job.markDistant();
+            handOver(job, () -> distant.add(job, deadline, task));
         } else {
-            Runnable arm = () -> job.arm(task);
-            accept(job);
-            handOver(job, arm);
+            handOver(job, () -> loop.execute(() -> job.arm(task)));
         }
         return job;
     }
@@ -210,9 +217,11 @@ final class Scheduler extends AbstractExecutorService implements ScheduledExecut
         }
     }
 
-    private void handOver(Job<?> job, Runnable task) {
+    /** Accepts the job, and takes that back if the step that would lead to its run fails. */
+    private void handOver(Job<?> job, Runnable step) {
+        accept(job);
         try {
-            loop.execute(task);
+            step.run();
         } catch (RuntimeException | Error e) {
             pending.remove(job);
             throw e;

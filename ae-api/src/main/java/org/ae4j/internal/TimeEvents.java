@@ -46,14 +46,7 @@ final class TimeEvents {
     }
 
     long create(long deadline, AeTimeProc proc, @Nullable Object data, @Nullable AeEventFinalizerProc finalizer) {
-        long id = queue.add(deadline);
-        try {
-            procs.put(id, proc, data, finalizer);
-        } catch (OutOfMemoryError e) {
-            queue.remove(id);
-            throw e;
-        }
-        return id;
+        return procs.add(deadline, proc, data, finalizer);
     }
 
     boolean reset(long id, long delayNanos) {

@@ -5,7 +5,6 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Delayed;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
 import org.ae4j.Ae;
@@ -28,6 +27,10 @@ final class TimedJob<V> extends PendingJobs.Job<V> implements ScheduledFuture<V>
     private volatile boolean withdrawn;
     /** Zero until the timer exists. No timer has that id. */
     private volatile long timerId;
+    /** Whether the job starts among the {@link DistantJobs}, and its id there, which their lock guards. */
+    private boolean distant;
+
+    private long distantId;
 
     TimedJob(Scheduler scheduler, Callable<V> work, long deadline, Repeat repeat, long periodNanos) {
         super(work);
@@ -56,6 +59,23 @@ final class TimedJob<V> extends PendingJobs.Job<V> implements ScheduledFuture<V>
         if (isAbandoned()) {
             deleteTimer();
         }
+    }
+
+    /** Call this before another thread can see the job. */
+    void markDistant() {
+        distant = true;
+    }
+
+    long distantId() {
+        return distantId;
+    }
+
+    void setDistantId(long id) {
+        distantId = id;
+    }
+
+    boolean isAbandoned() {
+        return isDone() || withdrawn;
     }
 
     @Override
@@ -130,24 +150,17 @@ final class TimedJob<V> extends PendingJobs.Job<V> implements ScheduledFuture<V>
         }
     }
 
-    private boolean isAbandoned() {
-        return isDone() || withdrawn;
-    }
-
     private void deleteTimer() {
+        if (distant && scheduler.distant().remove(this)) {
+            return;
+        }
         long id = timerId;
         EventLoop loop = scheduler.loop();
-        if (id == 0) {
-            return;
-        }
         if (loop.inEventLoop()) {
+            // Closing the loop gets here, and must not need memory for a task.
             loop.deleteTimeEvent(id);
-            return;
-        }
-        try {
-            loop.execute(() -> loop.deleteTimeEvent(id));
-        } catch (RejectedExecutionException ignored) {
-            // The loop is closing, which deletes every timer.
+        } else if (id != 0) {
+            loop.runOnOwner(() -> loop.deleteTimeEvent(id));
         }
     }
 }

@@ -27,13 +27,15 @@ final class TimerProcs {
         this.queue = queue;
     }
 
-    /** Stores a timer that has just been added to the queue. If the table cannot grow, nothing changes. */
-    void put(long id, AeTimeProc proc, @Nullable Object clientData, @Nullable AeEventFinalizerProc finalizer) {
+    /** Adds a timer to the queue and to this table, and returns its id. If either cannot grow, nothing changes. */
+    long add(long deadline, AeTimeProc proc, @Nullable Object clientData, @Nullable AeEventFinalizerProc finalizer) {
+        long id = queue.add(deadline);
         int row = rowOfSlot(id);
         if (row >= rows.length) {
-            rows = Arrays.copyOf(rows, (strayIds.length + queue.capacity()) * WIDTH);
+            growFor(id);
         }
         set(row, proc, clientData, finalizer);
+        return id;
     }
 
     /** The row of a live timer, which is valid until the next {@link #trim}. For any other id it has no meaning. */
@@ -83,6 +85,15 @@ final class TimerProcs {
             } catch (OutOfMemoryError ignored) {
                 // The large table is still whole, and the next call tries again.
             }
+        }
+    }
+
+    private void growFor(long id) {
+        try {
+            rows = Arrays.copyOf(rows, (strayIds.length + queue.capacity()) * WIDTH);
+        } catch (OutOfMemoryError e) {
+            queue.remove(id);
+            throw e;
         }
     }
 

@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
+import java.util.Random;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
@@ -88,6 +89,51 @@ class SchedulerTest {
             assertEquals("result", late.get());
             assertFalse(late.cancel(true));
             assertSame(scheduler, loop.scheduler());
+        }
+
+        @Test
+        void e1_distantTasksFromOutsideTheLoopKeepTheirDeadlinesAmongItsOwn() {
+            Random random = new Random(1);
+            List<Integer> due = new ArrayList<>();
+            for (int now = 0; now < 1_000; now += 100) {
+                for (int i = 0; i < 1_000; i++) {
+                    // Later rounds bring earlier deadlines, and one span has more tasks than a pass gives timers to.
+                    int delay = i % 2 == 0 ? random.nextInt(60_000 - 50 * now) : 5_000 - now + random.nextInt(100);
+                    Future<?> future = scheduler.schedule(note("task"), delay, MILLISECONDS);
+                    if (i % 5 == 0) {
+                        future.cancel(false);
+                    } else {
+                        due.add(now + delay);
+                    }
+                }
+                loop.execute(() -> scheduler.schedule(note("task"), 4_550, MILLISECONDS));
+                due.add(now + 4_550);
+                advance(100);
+            }
+            advance(60_000);
+            assertEquals(due.stream().sorted().map(time -> "task at " + time).toList(), calls);
+            assertEquals(List.of(), loop.listTimeEvents());
+        }
+
+        @Test
+        void e1_aNearerTaskIsNotHeldUpByADistantOne() {
+            scheduler.schedule(note("far"), 1, HOURS);
+            advance(1);
+            scheduler.scheduleAtFixedRate(note("near"), 1, 1, SECONDS);
+            advance(2_000);
+            assertEquals(List.of("near at 1001", "near at 2001"), calls);
+        }
+
+        @Test
+        void e3_aDistantTaskCanBeCancelledAtAnyTimeBeforeItsDeadline() {
+            for (int wait = 0; wait < 1_000; wait += 111) {
+                Future<?> future = scheduler.schedule(note("cancelled"), 1, SECONDS);
+                advance(wait);
+                assertTrue(future.cancel(false));
+                advance(0);
+                assertEquals(List.of(), loop.listTimeEvents(), "after " + wait + " ms");
+            }
+            assertEquals(List.of(), calls);
         }
 
         @Test
@@ -320,6 +366,31 @@ class SchedulerTest {
                 }
                 assertTrue(future.cancel(false));
             }
+            assertEquals(0, timers());
+        }
+
+        @Test
+        void e3_cancelsThatRaceWithTheArmingOfTimersLoseNoOtherTask() throws Exception {
+            List<Future<?>> kept = new ArrayList<>();
+            Future<?>[] recent = new Future<?>[5_000];
+            Random random = new Random(1);
+            long end = System.nanoTime() + MILLISECONDS.toNanos(600);
+            for (int i = 0; System.nanoTime() - end < 0; i++) {
+                // The delays lie on both sides of the half second beyond which a task waits for its timer.
+                Future<?> future = scheduler.schedule(NOTHING, 490 + random.nextInt(30), MILLISECONDS);
+                if (i % 100 == 0) {
+                    kept.add(future);
+                } else {
+                    int chosen = random.nextInt(recent.length);
+                    if (recent[chosen] != null) {
+                        recent[chosen].cancel(false);
+                    }
+                    recent[chosen] = future;
+                }
+            }
+            scheduler.shutdown();
+            assertTrue(scheduler.awaitTermination(30, SECONDS));
+            assertTrue(kept.stream().allMatch(future -> future.isDone() && !future.isCancelled()));
             assertEquals(0, timers());
         }
 
