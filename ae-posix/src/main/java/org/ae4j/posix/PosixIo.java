@@ -167,7 +167,7 @@ public final class PosixIo implements AeIo {
             throws IOException {
         return socket(remote, SOCK_STREAM, fd -> {
             prepare(fd, local, options);
-            startConnect(fd, remote, SocketAddresses.encode(remote, false));
+            startConnect(fd, remote, SocketAddresses.encode("connect", remote, false));
         });
     }
 
@@ -269,7 +269,7 @@ public final class PosixIo implements AeIo {
 
     @Override
     public void connectDatagram(int fd, SocketAddress remote) throws IOException {
-        startConnect(fd, remote, encodeFor(fd, remote));
+        startConnect(fd, remote, encodeFor("connect", fd, remote));
     }
 
     @Override
@@ -280,7 +280,7 @@ public final class PosixIo implements AeIo {
     @Override
     public boolean send(int fd, ByteBuffer from, SocketAddress to) throws IOException {
         // Linux takes an IPv4 address on an IPv6 socket as it is, which saves asking for the family.
-        NativeBuffer receiver = OS == Os.LINUX ? SocketAddresses.encode(to, false) : encodeFor(fd, to);
+        NativeBuffer receiver = OS == Os.LINUX ? SocketAddresses.encode("send", to, false) : encodeFor("send", fd, to);
         int result = transfers.out(fd, from, receiver);
         // macOS and the BSDs refuse an address on a connected socket, even the peer's own.
         return (result == -EISCONN && to.equals(remoteAddress(fd))) ? send(fd, from) : datagramSent(result);
@@ -344,15 +344,14 @@ public final class PosixIo implements AeIo {
         // Java 17 has no Thread.isVirtual.
         boolean virtual = Thread.currentThread().getClass().getName().endsWith("VirtualThread");
         long start = System.nanoTime();
-        for (long left = millis < 0 ? Long.MAX_VALUE : millis; ; ) {
+        long limit = millis < 0 ? Long.MAX_VALUE : millis;
+        for (long left = limit; ; ) {
             int ready = poll(fd, mask, virtual ? 0 : (int) Math.min(left, AWAIT_SLICE_MILLIS));
             if (Thread.currentThread().isInterrupted()) {
                 throw new InterruptedIOException("await: the thread was interrupted");
             }
             long waited = NANOSECONDS.toMillis(System.nanoTime() - start);
-            if (millis >= 0) {
-                left = millis - waited;
-            }
+            left = limit - waited;
             if (ready != NONE || left <= 0) {
                 return ready;
             }
@@ -402,7 +401,7 @@ public final class PosixIo implements AeIo {
             apply(fd, option.getKey(), option.getValue());
         }
         if (local != null) {
-            NativeBuffer name = SocketAddresses.encode(local, false);
+            NativeBuffer name = SocketAddresses.encode("bind", local, false);
             if (c.bind(fd, name.address(), SocketAddresses.length(name)) < 0) {
                 int errno = Errno.last();
                 throw new BindException(Errno.message("bind " + SocketAddresses.describe(local), errno));
@@ -429,8 +428,8 @@ public final class PosixIo implements AeIo {
         }
     }
 
-    private NativeBuffer encodeFor(int fd, SocketAddress address) throws IOException {
-        return SocketAddresses.encode(address, isIpv6(fd));
+    private NativeBuffer encodeFor(String operation, int fd, SocketAddress address) throws IOException {
+        return SocketAddresses.encode(operation, address, isIpv6(fd));
     }
 
     private boolean isIpv6(int fd) throws IOException {

@@ -57,13 +57,13 @@ final class SocketAddresses {
     }
 
     /** With {@code mapToIpv6}, an IPv4 address takes the form in which an IPv6 socket reaches it. */
-    static NativeBuffer encode(SocketAddress address, boolean mapToIpv6) throws IOException {
+    static NativeBuffer encode(String operation, SocketAddress address, boolean mapToIpv6) throws IOException {
         NativeBuffer struct = blank();
         ByteBuffer bytes = struct.bytes();
         int family = mapToIpv6 ? AF_INET6 : family(address);
         int length = address instanceof InetSocketAddress internet
                 ? putInternet(bytes, internet, family)
-                : putPath(bytes, (UnixDomainSocketAddress) address);
+                : putPath(operation, bytes, (UnixDomainSocketAddress) address);
         if (SOCKADDR_HAS_LENGTH == 1) {
             bytes.put(0, (byte) length).put(1, (byte) family);
         } else {
@@ -118,10 +118,11 @@ final class SocketAddresses {
         return SOCKADDR_IN6_SIZE;
     }
 
-    private static int putPath(ByteBuffer bytes, UnixDomainSocketAddress address) throws SocketException {
+    private static int putPath(String operation, ByteBuffer bytes, UnixDomainSocketAddress address)
+            throws SocketException {
         byte[] path = address.getPath().toString().getBytes(FILE_NAMES);
         if (path.length == 0 || path.length >= UNIX_PATH_SIZE) {
-            throw new SocketException("the Unix socket path '" + address + "' is "
+            throw new SocketException(operation + ": the Unix socket path '" + address + "' is "
                     + (path.length == 0 ? "empty" : "too long: the most is " + (UNIX_PATH_SIZE - 1) + " bytes"));
         }
         bytes.put(PATH, path);

@@ -162,7 +162,7 @@ final class Transfers {
         while (true) {
             long count =
                     notSockets.get(fd) ? c.writev(fd, list, vectors) : c.sendmsg(fd, message.address(), SEND_FLAGS);
-            int result = count >= 0 ? (int) count : -Errno.last();
+            int result = resultOf(count);
             if (!shouldRetry(fd, result)) {
                 return result;
             }
@@ -179,7 +179,7 @@ final class Transfers {
                 count = c.recvfrom(
                         fd, address, length, MSG_DONTWAIT, name, name == 0 ? 0 : name + SocketAddresses.LENGTH);
             }
-            int result = count >= 0 ? (int) count : -Errno.last();
+            int result = resultOf(count);
             if (!shouldRetry(fd, result)) {
                 return result;
             }
@@ -201,11 +201,15 @@ final class Transfers {
                         name,
                         receiver == null ? 0 : SocketAddresses.length(receiver));
             }
-            int result = count >= 0 ? (int) count : -Errno.last();
+            int result = resultOf(count);
             if (!shouldRetry(fd, result)) {
                 return result;
             }
         }
+    }
+
+    private static int resultOf(long count) {
+        return count >= 0 ? (int) count : -Errno.last();
     }
 
     private boolean shouldRetry(int fd, int result) {
