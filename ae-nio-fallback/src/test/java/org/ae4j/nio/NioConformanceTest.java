@@ -15,4 +15,9 @@ class NioConformanceTest extends AeBackendConformance {
     protected Set<Capability> unsupported() {
         return Set.of(Capability.OS_DESCRIPTORS);
     }
+
+    @Override
+    protected boolean followsStrictRules() {
+        return true;
+    }
 }

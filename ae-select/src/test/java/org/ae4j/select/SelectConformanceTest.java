@@ -11,4 +11,9 @@ class SelectConformanceTest extends AeBackendConformance {
     protected AeBackend backend() {
         return new SelectBackend();
     }
+
+    @Override
+    protected boolean followsStrictRules() {
+        return true;
+    }
 }

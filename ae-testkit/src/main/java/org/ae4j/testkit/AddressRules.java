@@ -21,8 +21,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicBoolean;
-import org.ae4j.Ae;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.api.io.TempDir;
@@ -173,22 +171,7 @@ abstract class AddressRules extends Rules {
     void i7_soItIsWhileALoopThatOnceWatchedItSleeps() throws IOException {
         require(Capability.REAL_TIME);
         int listener = fds.listen(ANY_PORT);
-        BarePoller former = barePoller();
-        former.watch(listener, READABLE);
-        former.poll(0);
-        former.watch(listener, Ae.NONE);
-        AtomicBoolean done = new AtomicBoolean();
-        Worker sleeper = Worker.start(() -> {
-            while (!done.get()) {
-                former.poll(-1);
-            }
-        });
-        afterTest(() -> {
-            done.set(true);
-            former.wakeup();
-            join(sleeper, "the other poll to end");
-        });
-        elapse(5);
+        leaveAsleepAfterWatching(listener);
         expectFreeOnceClosed(listener);
     }
 

@@ -48,6 +48,14 @@ public abstract class AeBackendConformance {
         return false;
     }
 
+    /**
+     * Returns whether the backend is also tested against the strict rules, which are section R of the contract. By
+     * default it is if it {@linkplain #implementsEveryMethod implements every method}.
+     */
+    protected boolean followsStrictRules() {
+        return implementsEveryMethod();
+    }
+
     @Nested
     final class PollerTests extends PollerRules {}
 
@@ -133,6 +141,9 @@ public abstract class AeBackendConformance {
 
     @Nested
     final class AdoptionTests extends AdoptionRules {}
+
+    @Nested
+    final class StrictTests extends StrictRules {}
 
     @Nested
     @Tag("slow")

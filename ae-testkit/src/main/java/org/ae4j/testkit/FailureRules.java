@@ -20,6 +20,7 @@ import java.net.SocketAddress;
 import java.net.SocketException;
 import java.net.SocketOption;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
@@ -136,6 +137,30 @@ abstract class FailureRules extends Rules {
         expectUnlessRefused(3, () -> io.write(pair.far(), bytes("abc")), "write must count what it sent");
         ByteBuffer[] parts = {bytes("abc")};
         expectUnlessRefused(3L, () -> io.write(pair.far(), parts, 0, 1), "so must a gathering write");
+    }
+
+    @Test
+    void i3_aGatheringWriteOnADatagramSocketWithNoPeerIsAnIoException() throws IOException {
+        require(Capability.DATAGRAMS);
+        int fd = fds.own(io.bindDatagram(ANY_PORT));
+        ByteBuffer[] parts = {bytes("a"), bytes("b")};
+        assertThrows(IOException.class, () -> io.write(fd, parts, 0, 2), "the bytes have nowhere to go");
+    }
+
+    /** A UDP socket on loopback is never full, so only a stream can show what {@code send} does when it would block. */
+    @Test
+    void u2_sendOnAFullStreamFailsOrTellsTheTruth() throws IOException {
+        require(Capability.DATAGRAMS);
+        int fd = fds.narrowTcpPair().far();
+        SocketAddress peer = io.remoteAddress(fd);
+        fds.block(fd);
+        for (SocketAddress to : Arrays.asList(null, peer)) {
+            ByteBuffer one = bytes("x");
+            expectUnlessRefused(
+                    true,
+                    () -> (to == null ? io.send(fd, one) : io.send(fd, one, to)) != one.hasRemaining(),
+                    "send must return true only if it took the bytes");
+        }
     }
 
     /** Two sockets, of which the far one is connected to the near one. */

@@ -17,7 +17,7 @@ final class Failures {
         }
     }
 
-    private static void expectMentions(Throwable failure, String words) {
+    static void expectMentions(Throwable failure, String words) {
         assertTrue(
                 Pattern.compile(words, Pattern.CASE_INSENSITIVE)
                         .matcher(String.valueOf(failure.getMessage()))

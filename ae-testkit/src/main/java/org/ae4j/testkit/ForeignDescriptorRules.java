@@ -57,6 +57,19 @@ abstract class ForeignDescriptorRules extends Rules {
         loop.deleteFileEvent(fd, READABLE);
     }
 
+    /** The test leaves the input unread. Other code may read it meanwhile, so the answers need to agree only once. */
+    @Test
+    void r6_theStandardInputIsWatchedLikeAnyOtherFd() throws IOException {
+        require(Capability.OS_DESCRIPTORS);
+        requireStrictRules();
+        requireLinuxHabits("can watch any kind of standard input");
+        BarePoller poller = barePoller();
+        poller.watch(0, READABLE);
+        for (int tries = 0; poller.poll(0).getOrDefault(0, NONE) != io.await(0, READABLE, 0); tries++) {
+            assertTrue(tries < 100, "the poll must report fd 0 exactly when await finds it readable");
+        }
+    }
+
     /** C leaves the last error's number in place after a call that succeeds. */
     @Test
     void f14_aHighNumberIsNotRefusedForAnEarlierFailure() throws IOException {

@@ -19,8 +19,10 @@ import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.ae4j.AeIo;
 
@@ -115,18 +117,25 @@ final class Host {
 
     /** The descriptor that {@link #reopen} has added to a pipe's own two. */
     static int thirdEndOf(Pair pipe) throws IOException {
-        Path name = Files.readSymbolicLink(pathOf(pipe.near()));
+        String name = nameOf(pathOf(pipe.near()));
         for (Path descriptor : descriptors()) {
             int fd = numberOf(descriptor);
-            try {
-                if (fd != pipe.near() && fd != pipe.far() && name.equals(Files.readSymbolicLink(descriptor))) {
-                    return fd;
-                }
-            } catch (NoSuchFileException e) {
-                // This descriptor has been closed since it was listed.
+            if (fd != pipe.near() && fd != pipe.far() && name.equals(nameOf(descriptor))) {
+                return fd;
             }
         }
         return abort(DESCRIPTORS + " does not show which pipe a descriptor belongs to");
+    }
+
+    /** The descriptors that belong to no file, socket or pipe, such as an epoll set or an eventfd. */
+    static Set<Integer> anonymousDescriptors() throws IOException {
+        Set<Integer> found = new HashSet<>();
+        for (Path descriptor : descriptors()) {
+            if (nameOf(descriptor).startsWith("anon_inode:")) {
+                found.add(numberOf(descriptor));
+            }
+        }
+        return found;
     }
 
     static boolean closesOnExec(int fd) throws IOException {
@@ -172,6 +181,15 @@ final class Host {
         requireLinux();
         try (Stream<Path> entries = Files.list(DESCRIPTORS)) {
             return entries.toList();
+        }
+    }
+
+    /** What a descriptor refers to, or nothing if it has been closed since it was listed. */
+    private static String nameOf(Path descriptor) throws IOException {
+        try {
+            return Files.readSymbolicLink(descriptor).toString();
+        } catch (NoSuchFileException e) {
+            return "";
         }
     }
 

@@ -159,6 +159,15 @@ abstract class LatenessRules extends Rules {
         expectEndsAtOnce("await's answer to input", writeFromElsewhere(pair), () -> fds.expect(pair.near(), "x"));
     }
 
+    /** An {@code await} that checks and sleeps in turn tends to sleep longer as the wait goes on. */
+    @Test
+    void r6_readinessEndsALongAwaitAtOnceToo() throws IOException {
+        requireStrictRules();
+        Pair pair = fds.pair();
+        expectEndsAtOnce(
+                "await's answer to late input", 82, writeFromElsewhere(pair), () -> fds.expect(pair.near(), "x"));
+    }
+
     /** Without the option, the second write of each request waits about 40 ms for a delayed acknowledgement. */
     @Test
     void i8_withNoDelayASecondSmallWriteLeavesAtOnce() throws IOException {
@@ -209,11 +218,15 @@ abstract class LatenessRules extends Rules {
 
     /** Checks the time from what another thread does to the end of the wait. */
     private void expectEndsAtOnce(String what, Executable cause, Step wait) throws IOException {
+        expectEndsAtOnce(what, 2, cause, wait);
+    }
+
+    private void expectEndsAtOnce(String what, long delayMillis, Executable cause, Step wait) throws IOException {
         require(Capability.REAL_TIME);
         expectOnTime(what, Duration.ZERO, () -> {
             AtomicLong causedAt = new AtomicLong();
             Worker other = Worker.start(() -> {
-                Thread.sleep(2);
+                Thread.sleep(delayMillis);
                 causedAt.set(loop.nanoTime());
                 cause.execute();
             });

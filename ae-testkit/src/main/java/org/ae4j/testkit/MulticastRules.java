@@ -17,6 +17,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import java.io.IOException;
+import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
@@ -97,6 +98,17 @@ abstract class MulticastRules extends Rules {
         // Linux's loopback interface carries no IPv6 multicast, so the system's own list is the only witness.
         assertTrue(Host.hasJoined(group, loopback), "the system must know of the membership");
         io.leaveGroup(fd, group, loopback);
+    }
+
+    /** The loopback interface may have no link-local address of its own, but a socket can bind to a group there. */
+    @Test
+    void i4_anIpv6AddressKeepsItsScope() throws IOException {
+        require(Capability.IPV6);
+        Host.requireIpv6();
+        assumeFalse(Host.isGvisor(), "gVisor is not known to keep the scope of a group's address");
+        int fd = fds.own(io.bindDatagram(Descriptors.anyPortOf("ff02::4a:ae%" + loopback.getIndex())));
+        Inet6Address bound = (Inet6Address) ((InetSocketAddress) io.localAddress(fd)).getAddress();
+        assertEquals(loopback.getIndex(), bound.getScopeId(), "a link-local address must keep its interface");
     }
 
     @Test

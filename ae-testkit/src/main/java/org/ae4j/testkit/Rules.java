@@ -124,6 +124,10 @@ abstract class Rules {
         }
     }
 
+    final void requireStrictRules() {
+        assumeTrue(suite.followsStrictRules(), () -> backend.name() + " does not claim to follow the strict rules");
+    }
+
     /** Whether the backend claims every optional method, on a kernel that has what each of them needs. */
     final boolean claimsEveryMethodOnLinux() {
         return suite.implementsEveryMethod() && supports(Capability.OS_NETWORK) && Host.isLinux() && !Host.isGvisor();
@@ -154,6 +158,26 @@ abstract class Rules {
         BarePoller poller = new BarePoller(backend, backend.latestPoller(), patience);
         afterTest(poller);
         return poller;
+    }
+
+    /** Has a further poller watch an fd for one poll, and then sleep on another thread until the test ends. */
+    final void leaveAsleepAfterWatching(int fd) throws IOException {
+        BarePoller former = barePoller();
+        former.watch(fd, Ae.READABLE);
+        former.poll(0);
+        former.watch(fd, Ae.NONE);
+        AtomicBoolean done = new AtomicBoolean();
+        Worker sleeper = Worker.start(() -> {
+            while (!done.get()) {
+                former.poll(-1);
+            }
+        });
+        afterTest(() -> {
+            done.set(true);
+            former.wakeup();
+            join(sleeper, "the other poll to end");
+        });
+        elapse(5);
     }
 
     final AeEventLoop closeAfterTest(AeEventLoop opened) {
