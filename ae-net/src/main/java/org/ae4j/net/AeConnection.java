@@ -72,8 +72,8 @@ public interface AeConnection {
      * in both directions.
      *
      * <p>When the input ends, the other connection's output is shut down, and then {@code onEnd} is called. If either
-     * connection closes before that, the remaining one sends what it has, resets its peer, and gets a cause in {@code
-     * onClose}.
+     * connection closes before that, or has closed already, the remaining one sends what it has, resets its peer, and gets
+     * a cause in {@code onClose}.
      *
      * @throws IllegalArgumentException if the other connection is on another loop
      * @throws IllegalStateException if this connection's input is piped already, or something is piped to the other
