@@ -73,6 +73,7 @@ abstract class ForeignDescriptorRules extends Rules {
     /** C leaves the last error's number in place after a call that succeeds. */
     @Test
     void f14_aHighNumberIsNotRefusedForAnEarlierFailure() throws IOException {
+        require(Capability.OS_DESCRIPTORS);
         for (int i = 0; i < 100; i++) {
             fds.pipe();
         }
