@@ -196,7 +196,7 @@ abstract class LatenessRules extends Rules {
     void i14_sendFileHoldsNothingBack() throws IOException {
         int file = fds.own(requireImplemented(() -> io.memoryFile(bytes("body"))));
         Pair pair = fds.narrowTcpPair();
-        for (int[] range : new int[][] {{0, 4}, {0, 0}, {4, 1}}) {
+        for (int[] range : new int[][] {{0, 4}, {0, 0}, {4, 1}, {0, 1 << 30}, {4, 1 << 30}}) {
             expectLasts("the delivery of a head", Duration.ofMillis(50), () -> {
                 long sent = io.sendFile(pair.far(), bytes("head"), file, range[0], range[1]);
                 fds.expect(pair.near(), sent > 0 ? "headbody" : "head");
@@ -209,10 +209,31 @@ abstract class LatenessRules extends Rules {
         int file = fds.own(requireImplemented(() -> io.memoryFile(bytes("body"))));
         Pair pair = fds.narrowTcpPair();
         fds.close(file);
-        expectLasts("the delivery of a head", Duration.ofMillis(50), () -> {
-            ByteBuffer head = bytes("head");
-            assertThrows(IOException.class, () -> io.sendFile(pair.far(), head, file, 0, 4), "the file is closed");
-            fds.expect(pair.near(), textIn(head));
+        for (int count : new int[] {4, 1 << 30}) {
+            expectLasts("the delivery of a head", Duration.ofMillis(50), () -> {
+                ByteBuffer head = bytes("head");
+                assertThrows(
+                        IOException.class, () -> io.sendFile(pair.far(), head, file, 0, count), "the file is closed");
+                fds.expect(pair.near(), textIn(head));
+            });
+        }
+    }
+
+    @Test
+    void i14_norDoesOneThatWouldBlockHoldBackLaterWrites() throws IOException {
+        int file = fds.own(requireImplemented(() -> io.memoryFile(bytes("body"))));
+        Pair pair = fds.narrowTcpPair();
+        long filler = fds.block(pair.far());
+        ByteBuffer head = bytes("head");
+        long body = io.sendFile(pair.far(), head, file, 0, 1 << 30);
+        ByteBuffer sent = ByteBuffer.allocate(Math.toIntExact(filler + head.position() + body));
+        while (sent.hasRemaining()) {
+            fds.await(pair.near(), READABLE);
+            io.read(pair.near(), sent);
+        }
+        expectLasts("the delivery of a later write", Duration.ofMillis(50), () -> {
+            fds.send(pair, "x");
+            fds.expect(pair.near(), "x");
         });
     }
 
