@@ -46,6 +46,28 @@ class TotalLimitTest extends NetFixture {
         assertAllOpen(pairs);
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void c15_itIsKeptOnceBehindShortMessagesToo(boolean shared) throws IOException {
+        List<Pair> pairs = join(serve(NARROW.withMaxTotal(2 * MIB), ECHO), 50);
+        loop.setBeforeSleepProc(l -> {});
+        byte[] head = noise(300), message = noise(65_000);
+        if (shared) {
+            for (int from = 0; from < head.length; from += 100) {
+                ByteBuffer part = ByteBuffer.wrap(head, from, 100);
+                pairs.forEach(pair -> pair.connection().writeShared(part));
+            }
+        } else {
+            pairs.forEach(pair -> pair.connection().write(ByteBuffer.wrap(head)));
+        }
+        pairs.forEach(pair -> pair.connection().write(ByteBuffer.wrap(message)));
+        assertAllOpen(pairs);
+        for (Pair pair : pairs) {
+            assertArrayEquals(head, pair.peer().receive(head.length));
+            assertArrayEquals(message, pair.peer().receive(message.length));
+        }
+    }
+
     @Test
     void c15_aBufferThatChangesBetweenWritesIsNotTakenForOneMessage() throws IOException {
         List<Pair> pairs = join(serve(NARROW.withMaxTotal(MIB), ECHO), 40);

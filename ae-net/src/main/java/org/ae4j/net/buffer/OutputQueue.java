@@ -77,8 +77,7 @@ public final class OutputQueue {
     /** Adds the bytes without a copy, if they repeat the last message that was copied while memory was short. */
     public boolean repeat(Account account, ByteBuffer bytes) {
         leaveOutbox(account);
-        return account.budget().hasRoom(segments.costOfSegment())
-                && segments.addIfIn(buffers.lastMessage(), account, bytes);
+        return addIfRepeated(account, bytes);
     }
 
     /** About how much of the budget a {@link #copy} of this many bytes would take. */
@@ -89,8 +88,7 @@ public final class OutputQueue {
     /** Copies the bytes to the heap, whatever the budget has left. */
     public void copy(Account account, ByteBuffer bytes) {
         leaveOutbox(account);
-        boolean worthSharing =
-                bytes.remaining() >= LEAST_SHARED && account.budget().isTight();
+        boolean worthSharing = isWorthSharing(account, bytes);
         if (worthSharing) {
             buffers.forgetLastMessage();
         }
@@ -143,10 +141,13 @@ public final class OutputQueue {
     public void leaveOutbox(Account account) {
         if (posted > 0) {
             ByteBuffer bytes = workspace.outbox(postedAt, posted);
-            posted = 0;
-            if (!repeat(account, bytes)) {
-                copy(account, bytes);
+            if (!addIfRepeated(account, bytes)) {
+                // These bytes must not displace a message that is being written to many.
+                boolean remember =
+                        isWorthSharing(account, bytes) && buffers.lastMessage().size() == 0;
+                segments.add(account, bytes, remember ? buffers.lastMessage() : null);
             }
+            posted = 0;
         }
     }
 
@@ -174,6 +175,15 @@ public final class OutputQueue {
     public void clear() {
         posted = 0;
         segments.clear();
+    }
+
+    private boolean addIfRepeated(Account account, ByteBuffer bytes) {
+        return account.budget().hasRoom(segments.costOfSegment())
+                && segments.addIfIn(buffers.lastMessage(), account, bytes);
+    }
+
+    private static boolean isWorthSharing(Account account, ByteBuffer bytes) {
+        return bytes.remaining() >= LEAST_SHARED && account.budget().isTight();
     }
 
     private boolean mayContinueAt(int index) {

@@ -31,19 +31,21 @@ final class Writes {
         } catch (AeLimitException e) {
             c.fail(e);
         } catch (OutOfMemoryError e) {
-            c.fail(new AeLimitException("the heap has no room for the output"));
+            c.fail(noRoomInHeap());
         }
     }
 
     /** A negative count stands for the whole file. */
     static void addFile(Connection c, Path file, long position, long count) throws IOException {
-        c.borrowSender().addFile(file, position, count);
         try {
+            c.borrowSender().addFile(file, position, count);
             checkLimit(c, 0);
             c.hub().grew(c);
             c.hub().makeRoom(c, 0);
         } catch (AeLimitException e) {
             c.fail(e);
+        } catch (OutOfMemoryError e) {
+            c.fail(noRoomInHeap());
         }
     }
 
@@ -64,6 +66,10 @@ final class Writes {
         } catch (IOException e) {
             c.transportFailed(e);
         }
+    }
+
+    private static AeLimitException noRoomInHeap() {
+        return new AeLimitException("the heap has no room for the output");
     }
 
     private static void checkLimit(Connection c, int more) throws AeLimitException {
