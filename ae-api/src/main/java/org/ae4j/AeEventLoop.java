@@ -186,7 +186,7 @@ public interface AeEventLoop extends Executor, AutoCloseable {
      *   <li>A future keeps what its task throws. What a task given to {@code execute} throws goes to the error proc.
      *   <li>A fixed rate does not drift: runs that are late follow one another, one in each pass, until they catch up.
      *   <li>Cancelling never interrupts the loop. On the loop's thread it deletes the timer at once, and on any other
-     *       it queues a task to do so.
+     *       by the loop's next turn for tasks.
      *   <li>{@code shutdown} cancels periodic tasks and lets the others run when they are due. {@code shutdownNow}
      *       returns the tasks that wait, and the caller may run or cancel them; periodic ones come back cancelled. Neither
      *       affects the loop's other work.

@@ -91,8 +91,10 @@ final class DistantJobs implements AeTimeProc {
         if (earliest == Clock.NEVER) {
             return;
         }
+        // An alarm in the past would go ahead of every other timer, in each pass of a long batch.
+        long ringsAt = Math.min(earliest, Math.max(clock.now(), earliest - LEAD_NANOS));
         try {
-            alarmId = loop.createTimerAt(earliest - LEAD_NANOS, this, null);
+            alarmId = loop.createTimerAt(ringsAt, this, null);
             covered = earliest;
         } catch (OutOfMemoryError e) {
             // With no alarm the jobs would never run, so try again in the next pass.

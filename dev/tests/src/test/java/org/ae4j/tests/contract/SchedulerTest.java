@@ -53,6 +53,23 @@ class SchedulerTest {
         throw thrown;
     };
 
+    @Test
+    void e1_manyDistantTasksHoldUpNoEarlierTimer() throws InterruptedException {
+        try (AeEventLoop loop = Ae.createEventLoop()) {
+            List<String> calls = new ArrayList<>();
+            loop.after(Duration.ofMillis(500), () -> calls.add("timer"));
+            for (int i = 0; i < 20_000; i++) {
+                loop.scheduler().schedule(NOTHING, 600, MILLISECONDS);
+            }
+            // Now the timer is due, and so is the arming of the tasks' timers, which takes many passes.
+            Thread.sleep(500);
+            for (int pass = 0; pass < 3; pass++) {
+                loop.processEvents(Ae.ALL_EVENTS | Ae.DONT_WAIT);
+            }
+            assertEquals(List.of("timer"), calls);
+        }
+    }
+
     @Nested
     class OnTheSimulator {
         private final SimBackend sim = new SimBackend();
