@@ -8,13 +8,13 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
 import org.ae4j.examples.Program;
+import org.ae4j.support.Ports;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -36,11 +36,7 @@ class LogProcessesTest {
 
     @Test
     void theLogOutlivesItsLeaderAndThenAllItsMembers(@TempDir Path directory) throws Exception {
-        try (ServerSocket a = reserve();
-                ServerSocket b = reserve();
-                ServerSocket c = reserve()) {
-            ports.addAll(List.of(a.getLocalPort(), b.getLocalPort(), c.getLocalPort()));
-        }
+        ports.addAll(List.of(Ports.free(), Ports.free(), Ports.free()));
         start(directory, 0, 1, 2);
         String first = ask("APPEND caf\u00e9 au lait");
         int oldLeader = leader;
@@ -56,10 +52,6 @@ class LogProcessesTest {
         for (String bad : List.of("READ -1", "READ one", "APPEND ", "", "PEER COPY 7")) {
             assertTrue(ask(bad).startsWith("ERROR "), bad);
         }
-    }
-
-    private static ServerSocket reserve() throws IOException {
-        return new ServerSocket(0, 1, LOOPBACK);
     }
 
     private void start(Path directory, int... ids) throws IOException, InterruptedException {

@@ -5,12 +5,11 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Random;
 import org.ae4j.examples.Program;
+import org.ae4j.support.Ports;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -36,9 +35,7 @@ class SameAsRedisTest {
 
     @BeforeEach
     void startRedis(@TempDir Path directory) throws Exception {
-        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            redisPort = free.getLocalPort();
-        }
+        redisPort = Ports.free();
         redis = Program.installed(
                 directory, "redis-server", "--bind", "127.0.0.1", "--port", "" + redisPort, "--save", "");
         redis.awaitOutput("Ready to accept connections");
