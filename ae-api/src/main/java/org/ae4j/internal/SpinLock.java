@@ -1,6 +1,6 @@
 package org.ae4j.internal;
 
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.concurrent.locks.LockSupport;
 
 /**
@@ -10,10 +10,13 @@ import java.util.concurrent.locks.LockSupport;
 final class SpinLock {
     private static final int SPINS = 100;
 
-    private final AtomicBoolean held = new AtomicBoolean();
+    /** Only this middle cell is used, so that the lock shares no cache line with what the other thread reads. */
+    private static final int HELD = 16;
+
+    private final AtomicIntegerArray cells = new AtomicIntegerArray(2 * HELD);
 
     void lock() {
-        for (int tries = 0; !held.compareAndSet(false, true); tries++) {
+        for (int tries = 0; !cells.compareAndSet(HELD, 0, 1); tries++) {
             if (tries < SPINS) {
                 Thread.onSpinWait();
             } else {
@@ -24,6 +27,6 @@ final class SpinLock {
     }
 
     void unlock() {
-        held.setRelease(false);
+        cells.setRelease(HELD, 0);
     }
 }
