@@ -158,6 +158,14 @@ final class Descriptors {
         assertTrue(io.finishConnect(client), "finishConnect must return true once the connection is writable");
     }
 
+    /** Checks that this many clients can connect to a listener with this backlog, though none is accepted. */
+    void expectBacklogHolds(int backlog, int clients) throws IOException {
+        int listener = own(io.listen(ANY_PORT, backlog));
+        for (int i = 0; i < clients; i++) {
+            awaitConnected(connect(listener));
+        }
+    }
+
     Pair tcpPair() throws IOException {
         return connection(listen(ANY_PORT));
     }

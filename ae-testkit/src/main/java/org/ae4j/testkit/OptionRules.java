@@ -301,10 +301,7 @@ abstract class OptionRules extends Rules {
     @Test
     void i16_aBacklogOfZeroOrLessStillHoldsSeveral() throws IOException {
         for (int backlog : new int[] {0, -1, Integer.MAX_VALUE}) {
-            int listener = fds.own(io.listen(ANY_PORT, backlog));
-            for (int i = 0; i < 4; i++) {
-                fds.awaitConnected(fds.connect(listener));
-            }
+            fds.expectBacklogHolds(backlog, 4);
         }
     }
 

@@ -217,10 +217,7 @@ abstract class StrictRules extends Rules {
     @Test
     void r5_aBacklogOfZeroHoldsAHundredConnections() throws IOException {
         requireLinuxHabits("allows a backlog of a hundred");
-        int listener = fds.own(io.listen(ANY_PORT, 0));
-        for (int i = 0; i < 100; i++) {
-            fds.awaitConnected(fds.connect(listener));
-        }
+        fds.expectBacklogHolds(0, 100);
     }
 
     @Test
