@@ -261,6 +261,7 @@ public final class EventLoop implements AeEventLoop, AeDrivenLoop {
             AeTimeProc proc,
             @Nullable Object clientData,
             @Nullable AeEventFinalizerProc finalizer) {
+        // This does not call createTimerAt, because the thread must be checked before the clock is read.
         ownership.checkUsable();
         workListener.run();
         long deadline = clock.deadlineAfter(unit.toNanos(delay));

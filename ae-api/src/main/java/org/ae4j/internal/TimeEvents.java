@@ -65,6 +65,7 @@ final class TimeEvents {
         if (!queue.remove(id)) {
             return false;
         }
+        // Most timers have no finalizer, and deleting one is faster if its client data is never read.
         if (procs.hasFinalizer(row) && depthOf(id) < 0) {
             Object data = procs.clientData(row);
             AeEventFinalizerProc finalizer = requireNonNull(procs.finalizer(row));
