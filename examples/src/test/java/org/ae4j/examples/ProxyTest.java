@@ -1,7 +1,6 @@
 package org.ae4j.examples;
 
 import static org.junit.jupiter.api.Assertions.assertThrows;
-import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
 import java.net.InetAddress;
@@ -9,7 +8,6 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.SocketAddress;
 import java.net.SocketException;
-import java.util.concurrent.FutureTask;
 import org.ae4j.net.AeLoopGroup;
 import org.ae4j.net.AeServer;
 import org.junit.jupiter.api.AfterEach;
@@ -55,16 +53,11 @@ class ProxyTest {
 
     @Test
     void aSideThatDoesNotReadIsStillHeard() throws Exception {
-        Thread flood = new Thread(new FutureTask<>(() -> {
-            server.getOutputStream().write(new byte[32 << 20]);
-            return null;
-        }));
-        flood.start();
-        for (int i = 0; i < 20; i++) {
-            Streams.assertCarriesAByte(client, server);
-            flood.join(5);
-        }
-        assertTrue(flood.isAlive());
+        Streams.assertCarriesToASlowReader(server, client, () -> {
+            for (int i = 0; i < 20; i++) {
+                Streams.assertCarriesAByte(client, server);
+            }
+        });
     }
 
     @ParameterizedTest

@@ -1,6 +1,7 @@
 package org.ae4j.examples;
 
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 
@@ -16,6 +17,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.ae4j.Ae;
 import org.ae4j.AeBackendStatus;
+import org.junit.jupiter.api.function.Executable;
 
 /** Blocking JDK sockets, for tests of servers that carry plain bytes. */
 final class Streams {
@@ -42,6 +44,11 @@ final class Streams {
 
     /** Sends more than the kernel holds, reads nothing until the sender is stuck, and expects it all and the end. */
     static void assertCarriesToASlowReader(Socket from, Socket to) throws Exception {
+        assertCarriesToASlowReader(from, to, () -> {});
+    }
+
+    /** Does the same, and makes one more check while the sender is stuck. */
+    static void assertCarriesToASlowReader(Socket from, Socket to, Executable whileStuck) throws Exception {
         AtomicInteger sent = new AtomicInteger();
         // Linux may grow one socket's buffer to 32 MiB, so until the sender is stuck there is far more to send.
         AtomicInteger pieces = new AtomicInteger(4_096);
@@ -56,6 +63,7 @@ final class Streams {
         for (int before = -1; sent.get() != before; Thread.sleep(50)) {
             before = sent.get();
         }
+        assertDoesNotThrow(whileStuck);
         assertFalse(sender.isDone(), "nothing made the sender wait");
         pieces.set(512);
         InputStream in = to.getInputStream();
