@@ -127,10 +127,8 @@ abstract class OptionRules extends Rules {
     void i8_aLargerSendBufferTakesMore() throws IOException {
         requireLinuxHabits("keeps to the size of a send buffer");
         for (Map.Entry<String, Connector> way : waysToGiveOptions().entrySet()) {
-            long small =
-                    fds.block(way.getValue().connect(Map.of(SO_SNDBUF, SMALL)).near());
-            long large =
-                    fds.block(way.getValue().connect(Map.of(SO_SNDBUF, LARGE)).near());
+            long small = bytesHeld(way.getValue(), SMALL);
+            long large = bytesHeld(way.getValue(), LARGE);
             assertTrue(
                     small < large && large < 10 * LARGE,
                     () -> "SO_SNDBUF given to " + way.getKey() + " must bound the output that waits, but " + SMALL
@@ -324,6 +322,13 @@ abstract class OptionRules extends Rules {
         assertEquals(ANY_PORT.getAddress(), localHostOf(bound), "a local address must hold from the start");
         loop.createFileEvent(client, BOTH, calls.file("connected"));
         expectSleep("while a connect is under way");
+    }
+
+    /** The peer's receive buffer counts too, so it gets a fixed size: a host's default may be many megabytes. */
+    private long bytesHeld(Connector way, int sendBuffer) throws IOException {
+        Pair pair = way.connect(Map.of(SO_SNDBUF, sendBuffer));
+        io.setOption(pair.far(), SO_RCVBUF, 65_536);
+        return fds.block(pair.near());
     }
 
     private InetAddress localHostOf(int fd) throws IOException {
