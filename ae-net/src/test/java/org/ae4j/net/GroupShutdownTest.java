@@ -3,6 +3,7 @@ package org.ae4j.net;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertNull;
@@ -20,6 +21,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+import java.util.logging.Logger;
 import java.util.stream.Stream;
 import org.ae4j.AeEventLoop;
 import org.junit.jupiter.api.Test;
@@ -179,6 +182,32 @@ class GroupShutdownTest extends NetFixture {
         group.next().execute(() -> Thread.currentThread().interrupt());
         pair.peer().expectEcho();
         pair.peer().expectEcho();
+    }
+
+    @Test
+    void c20_aThreadWaitsQuietlyWhileAnotherClosesItsLoop() throws IOException {
+        AeEventLoop member = group(1).next();
+        CompletableFuture<Thread> betweenRuns = new CompletableFuture<>();
+        Semaphore resume = new Semaphore(0);
+        Error error = new StackOverflowError();
+        // The thread logs an error after its run has ended, so the log can hold it where it does not own the loop.
+        Logger.getLogger("org.ae4j.net").setFilter(line -> {
+            if (betweenRuns.complete(Thread.currentThread())) {
+                resume.acquireUninterruptibly();
+            }
+            return !logged.add(line.getThrown());
+        });
+        member.execute(() -> {
+            throw error;
+        });
+        Thread thread = await(betweenRuns);
+        member.onClose(() -> {
+            resume.release();
+            assertDoesNotThrow(() -> until(() -> thread.getState() == Thread.State.TIMED_WAITING));
+        });
+        member.close();
+        until(() -> threads().isEmpty());
+        takeLogged(error);
     }
 
     @Test

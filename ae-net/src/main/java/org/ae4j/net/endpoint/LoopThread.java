@@ -19,7 +19,7 @@ final class LoopThread extends Thread {
         T run() throws IOException;
     }
 
-    private static final Duration POLL_PAUSE = Duration.ofMillis(20);
+    private static final Duration RETRY_PAUSE = Duration.ofMillis(20);
     private static final int MOST_FAILED_POLLS = 50;
 
     private final AeEventLoop loop;
@@ -80,8 +80,10 @@ final class LoopThread extends Thread {
                 failedPolls = loop.stats().passes() - passes > 1 ? 1 : failedPolls + 1;
                 afterFailedPoll(failedPolls, e);
             } catch (RuntimeException | Error e) {
-                // Another thread may close the loop between two runs, and that is no fault.
-                if (!(e instanceof IllegalStateException) || Site.submit(loop, () -> {})) {
+                if (e instanceof IllegalStateException && loop.stats().passes() == passes) {
+                    // The run never began, because another thread took the loop between two runs to close it.
+                    LockSupport.parkNanos(RETRY_PAUSE.toNanos());
+                } else {
                     Log.warn("a callback threw", e);
                 }
             }
@@ -101,6 +103,6 @@ final class LoopThread extends Thread {
         if (inARow == 1) {
             Log.warn("a loop cannot poll just now, and will try again", why);
         }
-        LockSupport.parkNanos(POLL_PAUSE.toNanos());
+        LockSupport.parkNanos(RETRY_PAUSE.toNanos());
     }
 }
