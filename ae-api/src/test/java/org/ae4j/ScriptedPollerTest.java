@@ -131,6 +131,17 @@ class ScriptedPollerTest extends ScriptedLoop {
     }
 
     @Test
+    void aPollThatRunsOutOfMemoryThrowsOnlyOnceNoTaskWaits() throws IOException {
+        doThrow(OutOfMemoryError.class).when(poller).poll(anyLong(), any());
+        loop.execute(() -> calls.add("task"));
+
+        assertEquals(1, loop.processEvents(NOW));
+
+        assertEquals(List.of("task"), calls);
+        assertThrows(OutOfMemoryError.class, () -> loop.processEvents(NOW));
+    }
+
+    @Test
     void onePollMayReportEveryDescriptor() throws IOException {
         IntStream.range(0, 1_000).forEach(fd -> loop.createFileEvent(fd, READABLE, record));
         onPoll(fired -> IntStream.range(0, 1_000).forEach(fd -> fired.add(fd, READABLE)));

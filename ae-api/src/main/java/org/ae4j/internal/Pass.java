@@ -102,6 +102,11 @@ final class Pass {
             }
         } catch (IOException e) {
             throw new UncheckedIOException("cannot poll: " + e.getMessage(), e);
+        } catch (OutOfMemoryError e) {
+            // Waiting tasks may be what fills the heap, so they must run. A later poll reports what this one missed.
+            if (tasks.isEmpty()) {
+                throw e;
+            }
         }
     }
 
