@@ -73,8 +73,8 @@ public final class AeLoopGroup implements AutoCloseable {
      * refuse to connect or listen, but still take tasks. They close together, once all connections have closed or the
      * grace period is over.
      *
-     * <p>It waits for the threads to end, unless one of them calls it or the caller is interrupted. If a loop is still
-     * stuck in a callback half a second after the grace period, this logs that loop's stack and stops waiting for it.
+     * <p>It waits for the threads to end, unless a loop's callback calls it or the caller is interrupted. If a loop is
+     * still stuck in a callback half a second after the grace period, this logs that loop's stack and stops waiting.
      *
      * @throws IllegalArgumentException if the grace period is negative
      */

@@ -151,6 +151,7 @@ public interface AeServer extends AutoCloseable {
          *
          * @param handlers called once for each client, on the thread of that client's loop
          * @throws java.net.BindException if an address is in use, or is not this host's
+         * @throws java.net.SocketException if the group has been shut down
          * @throws IllegalArgumentException if there is no address
          * @throws IllegalStateException if the server is for one loop, and that is closed or another thread is running
          *     it

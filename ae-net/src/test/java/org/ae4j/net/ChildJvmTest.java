@@ -2,8 +2,10 @@ package org.ae4j.net;
 
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.sun.management.UnixOperatingSystemMXBean;
@@ -14,6 +16,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Semaphore;
+import org.ae4j.AeEventLoop;
 import org.ae4j.support.ChildJvm;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.ThrowingConsumer;
@@ -46,6 +50,11 @@ class ChildJvmTest {
     @Test
     void c20_aGroupShortOfMemoryServesAllOrFailsAtTheStart() throws Exception {
         ChildJvm.run(directory, ShortOfMemory.class, "-XX:TieredStopAtLevel=1", "-XX:MaxDirectMemorySize=3m");
+    }
+
+    @Test
+    void c20_aThreadOutlivesAFullHeapAndRunsItsTasks() throws Exception {
+        ChildJvm.run(directory, FullHeap.class, "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx32m");
     }
 
     private static void onEachBackend(ThrowingConsumer<NetFixture> scenario) {
@@ -119,6 +128,55 @@ class ChildJvmTest {
                 inHandler.await();
             });
             allAreReady.complete(null);
+        }
+    }
+
+    static final class FullHeap {
+        private static Object[] ballast;
+
+        public static void main(String[] args) {
+            onEachBackend(test -> {
+                AeLoopGroup group = test.group(1);
+                NetFixture.Pair pair = test.join(test.serveOn(group, NetFixture.ECHO));
+                Thread main = Thread.currentThread();
+                Semaphore freed = new Semaphore(-1);
+                Runnable free = () -> {
+                    ballast = null;
+                    freed.release();
+                };
+                // Linking a lambda's code takes memory, so it runs once while there is some.
+                free.run();
+                AeEventLoop loop = group.next();
+                loop.execute(() -> {
+                    loop.execute(FullHeap::fill);
+                    loop.execute(free);
+                    // Starting to wait takes memory, so the heap must not be full before then.
+                    while (main.getState() != Thread.State.TIMED_WAITING) {
+                        Thread.onSpinWait();
+                    }
+                });
+                boolean ran = freed.tryAcquire(20, SECONDS);
+                ballast = null;
+                assertTrue(ran, "the task after the error never ran");
+                pair.peer().expectEcho();
+                test.logged.removeIf(OutOfMemoryError.class::isInstance);
+            });
+        }
+
+        private static void fill() {
+            for (int size = 1 << 18; ; size /= 8) {
+                try {
+                    while (true) {
+                        Object[] more = new Object[size];
+                        more[0] = ballast;
+                        ballast = more;
+                    }
+                } catch (OutOfMemoryError e) {
+                    if (size == 1) {
+                        throw e;
+                    }
+                }
+            }
         }
     }
 

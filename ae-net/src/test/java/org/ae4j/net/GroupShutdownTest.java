@@ -24,6 +24,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.logging.Logger;
 import java.util.stream.Stream;
+import org.ae4j.Ae;
 import org.ae4j.AeEventLoop;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -185,29 +186,60 @@ class GroupShutdownTest extends NetFixture {
     }
 
     @Test
-    void c20_aThreadWaitsQuietlyWhileAnotherClosesItsLoop() throws IOException {
+    void c20_aThreadLogsWhatItsErrorProcThrows() throws IOException {
+        assumeReal("A group needs real threads");
+        RuntimeException exception = new IllegalStateException();
+        AeLoopGroup group = closeLater(AeLoopGroup.start(
+                1,
+                "test",
+                builder -> builder.backend(backend).onError((member, error) -> {
+                    throw exception;
+                })));
+        group.next().execute(() -> {
+            throw new ArithmeticException();
+        });
+        until(() -> !logged.isEmpty());
+        takeLogged(exception);
+    }
+
+    @Test
+    void c20_aThreadWaitsQuietlyWhileAnotherHasItsLoop() throws IOException {
         AeEventLoop member = group(1).next();
-        CompletableFuture<Thread> betweenRuns = new CompletableFuture<>();
         Semaphore resume = new Semaphore(0);
-        Error error = new StackOverflowError();
-        // The thread logs an error after its run has ended, so the log can hold it where it does not own the loop.
-        Logger.getLogger("org.ae4j.net").setFilter(line -> {
-            if (betweenRuns.complete(Thread.currentThread())) {
-                resume.acquireUninterruptibly();
-            }
-            return !logged.add(line.getThrown());
-        });
+        Thread thread = holdBetweenRuns(member, resume);
+        // A thread that closes a loop owns it a moment before it refuses tasks. This pass makes that moment last.
         member.execute(() -> {
-            throw error;
-        });
-        Thread thread = await(betweenRuns);
-        member.onClose(() -> {
             resume.release();
             assertDoesNotThrow(() -> until(() -> thread.getState() == Thread.State.TIMED_WAITING));
+            member.close();
+        });
+        member.processEvents(Ae.ALL_EVENTS | Ae.DONT_WAIT);
+        until(() -> threads().isEmpty());
+    }
+
+    @Test
+    void c19_aCloseActionOnAnOutsideThreadMayShutTheGroupDown() throws IOException {
+        AeLoopGroup group = group(2);
+        AeEventLoop member = group.next();
+        Semaphore resume = new Semaphore(0);
+        holdBetweenRuns(member, resume);
+        member.onClose(() -> {
+            resume.release();
+            group.shutdown(ofSeconds(5));
         });
         member.close();
         until(() -> threads().isEmpty());
-        takeLogged(error);
+    }
+
+    @Test
+    void c20_aGroupListensWhileAnyOfItsLoopsIsOpen() throws Exception {
+        AeLoopGroup group = group(2);
+        AeEventLoop first = group.loops().get(0);
+        first.close();
+        assertTrue(first.awaitClosed(ofSeconds(20)));
+        dial(serveOn(group, ECHO).address()).expectEcho();
+        group.close();
+        assertMentions("shut down", assertThrows(SocketException.class, () -> serveOn(group, ECHO)));
     }
 
     @Test
@@ -233,6 +265,23 @@ class GroupShutdownTest extends NetFixture {
             dial(server.address()).expectEcho();
         }
         assertInstanceOf(SocketException.class, failureOf(AeClient.connect(closed, server.address(), LONG, ECHO)));
+    }
+
+    /** A thread logs an error after its run has ended, so the log can hold it where it does not own its loop. */
+    private Thread holdBetweenRuns(AeEventLoop member, Semaphore resume) throws IOException {
+        CompletableFuture<Thread> held = new CompletableFuture<>();
+        Logger.getLogger("org.ae4j.net").setFilter(line -> {
+            if (held.complete(Thread.currentThread())) {
+                resume.acquireUninterruptibly();
+            } else {
+                logged.add(line.getThrown());
+            }
+            return false;
+        });
+        member.execute(() -> {
+            throw new StackOverflowError();
+        });
+        return await(held);
     }
 
     private static List<String> threads() {

@@ -11,10 +11,16 @@ import java.util.concurrent.TimeoutException;
 import org.ae4j.Ae;
 import org.ae4j.AeEventLoop;
 import org.ae4j.net.stream.Log;
+import org.ae4j.shared.Failures;
 
 /** The threads of an {@link org.ae4j.net.AeLoopGroup}, from their start to their shutdown. Any thread may call it. */
 public final class Group {
-    private record Member(LoopThread thread, Site site) {}
+    private record Member(LoopThread thread, Site site) {
+        /** An outside thread that closes a loop runs that loop's last callbacks, and the loop's thread waits for it. */
+        boolean waitsForCaller() {
+            return thread == Thread.currentThread() || site.loop().inEventLoop();
+        }
+    }
 
     /** How long after the grace period a loop may take to close, before it counts as stuck. */
     private static final Duration TIME_TO_CLOSE = Duration.ofMillis(500);
@@ -66,8 +72,8 @@ public final class Group {
             });
         }
         List<Site> sites = able.stream().map(Member::site).toList();
-        new RollCall(sites, () -> sites.forEach(site -> site.loop().close())).start();
-        if (members.stream().noneMatch(member -> member.thread == Thread.currentThread())) {
+        new RollCall(sites, () -> Failures.forEach(sites, site -> site.loop().close())).start();
+        if (members.stream().noneMatch(Member::waitsForCaller)) {
             awaitThreads(able, deadline);
         }
     }

@@ -22,7 +22,13 @@ final class LoopThread extends Thread {
     private static final Duration RETRY_PAUSE = Duration.ofMillis(20);
     private static final int MOST_FAILED_POLLS = 50;
 
+    /** Looking up a class takes memory, and the first pause may come when there is none. */
+    @SuppressWarnings("UnusedVariable")
+    private static final Class<?> PRELOADED = LockSupport.class;
+
     private final AeEventLoop loop;
+    private long lastFailedPass;
+    private int failedPolls;
 
     LoopThread(AeEventLoop loop, String name) {
         super(name);
@@ -64,43 +70,58 @@ final class LoopThread extends Thread {
                         && frame.getMethodName().equals("exit"));
     }
 
+    /** It allocates nothing before a run, so that accepted tasks still run when the heap is full. */
     @Override
     public void run() {
-        int failedPolls = 0;
         while (true) {
-            long passes = loop.stats().passes();
             try {
                 if (loop.awaitClosed(Duration.ZERO)) {
                     return;
                 }
-                loop.run();
+                runOnce();
             } catch (InterruptedException e) {
                 // Throwing the exception has cleared the interrupt flag, so the loop can run again.
-            } catch (UncheckedIOException e) {
-                failedPolls = loop.stats().passes() - passes > 1 ? 1 : failedPolls + 1;
-                afterFailedPoll(failedPolls, e);
             } catch (RuntimeException | Error e) {
-                if (e instanceof IllegalStateException && loop.stats().passes() == passes) {
-                    // The run never began, because another thread took the loop between two runs to close it.
-                    LockSupport.parkNanos(RETRY_PAUSE.toNanos());
-                } else {
-                    Log.warn("a callback threw", e);
-                }
+                // Reporting a failure has failed too, as it does on a full heap. The loop still needs its thread.
+                LockSupport.parkNanos(RETRY_PAUSE.toNanos());
             }
         }
+    }
+
+    private void runOnce() {
+        try {
+            loop.run();
+        } catch (UncheckedIOException e) {
+            afterFailedPoll(e);
+        } catch (RuntimeException | Error e) {
+            if (e instanceof IllegalStateException && isTakenOrClosed()) {
+                // Another thread may close the loop between two runs, and that is no fault.
+                LockSupport.parkNanos(RETRY_PAUSE.toNanos());
+            } else {
+                Log.warn("a callback threw", e);
+            }
+        }
+    }
+
+    /** A thread that closes a loop takes it first, and the loop refuses tasks from a moment later. */
+    private boolean isTakenOrClosed() {
+        return !Site.isUsableHere(loop) || !Site.submit(loop, () -> {});
     }
 
     /**
      * Waits before the next poll, since the kernel may be short of memory for only a moment. It closes the loop if
      * polls keep failing.
      */
-    private void afterFailedPoll(int inARow, UncheckedIOException why) {
-        if (inARow == MOST_FAILED_POLLS) {
+    private void afterFailedPoll(UncheckedIOException why) {
+        long pass = loop.stats().passes();
+        failedPolls = pass - lastFailedPass > 1 ? 1 : failedPolls + 1;
+        lastFailedPass = pass;
+        if (failedPolls == MOST_FAILED_POLLS) {
             Log.warn("a loop cannot poll, and is closing", why);
             loop.close();
             return;
         }
-        if (inARow == 1) {
+        if (failedPolls == 1) {
             Log.warn("a loop cannot poll just now, and will try again", why);
         }
         LockSupport.parkNanos(RETRY_PAUSE.toNanos());

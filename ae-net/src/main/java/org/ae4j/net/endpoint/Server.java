@@ -7,6 +7,7 @@ import java.net.SocketAddress;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
@@ -85,13 +86,19 @@ public final class Server implements AeServer, Listener.Gate {
 
     private static AeServer start(Binder binder, Config config) throws IOException {
         Log.prepare();
-        AeEventLoop acceptor = config.loops.stream()
-                .filter(AeEventLoop::inEventLoop)
-                .findFirst()
-                .orElse(config.loops.get(0));
-        return !config.grouped || acceptor.inEventLoop()
-                ? new Server(acceptor, binder, config)
-                : LoopThread.call(acceptor, () -> new Server(acceptor, binder, config));
+        for (AeEventLoop loop : config.loops) {
+            if (!config.grouped || loop.inEventLoop()) {
+                return new Server(loop, binder, config);
+            }
+        }
+        for (AeEventLoop loop : config.loops) {
+            try {
+                return LoopThread.call(loop, () -> new Server(loop, binder, config));
+            } catch (RejectedExecutionException e) {
+                // This loop has closed, but another may still be open.
+            }
+        }
+        throw Site.shutDown("listen");
     }
 
     @Override
@@ -124,7 +131,7 @@ public final class Server implements AeServer, Listener.Gate {
 
     @Override
     public void close() {
-        if (site.loop().inEventLoop() || (!config.grouped && isUsableHere())) {
+        if (site.loop().inEventLoop() || (!config.grouped && Site.isUsableHere(site.loop()))) {
             end(Worker::close);
         } else {
             endLater(Worker::close);
@@ -197,15 +204,6 @@ public final class Server implements AeServer, Listener.Gate {
         }
         nextWorker = (best + 1) % workers.size();
         return workers.get(best);
-    }
-
-    private boolean isUsableHere() {
-        try {
-            site.loop().checkThread();
-            return true;
-        } catch (IllegalStateException e) {
-            return false;
-        }
     }
 
     private void endLater(Consumer<Worker> ending) {

@@ -65,6 +65,16 @@ final class Site {
         }
     }
 
+    /** Whether the calling thread may use the loop, which it may not while another thread runs or closes it. */
+    static boolean isUsableHere(AeEventLoop loop) {
+        try {
+            loop.checkThread();
+            return true;
+        } catch (IllegalStateException e) {
+            return false;
+        }
+    }
+
     static SocketException shutDown(String operation) {
         return new SocketException(operation + ": the loop has been shut down");
     }
