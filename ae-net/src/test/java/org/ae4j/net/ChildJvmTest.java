@@ -18,6 +18,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
 import org.ae4j.AeEventLoop;
+import org.ae4j.support.Ballast;
 import org.ae4j.support.ChildJvm;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.ThrowingConsumer;
@@ -132,23 +133,24 @@ class ChildJvmTest {
     }
 
     static final class FullHeap {
-        private static Object[] ballast;
-
         public static void main(String[] args) {
             onEachBackend(test -> {
                 AeLoopGroup group = test.group(1);
                 NetFixture.Pair pair = test.join(test.serveOn(group, NetFixture.ECHO));
                 Thread main = Thread.currentThread();
+                Ballast ballast = new Ballast();
                 Semaphore freed = new Semaphore(-1);
                 Runnable free = () -> {
-                    ballast = null;
+                    ballast.release();
                     freed.release();
                 };
                 // Linking a lambda's code takes memory, so it runs once while there is some.
                 free.run();
                 AeEventLoop loop = group.next();
                 loop.execute(() -> {
-                    loop.execute(FullHeap::fill);
+                    loop.execute(() -> {
+                        throw ballast.fill();
+                    });
                     loop.execute(free);
                     // Starting to wait takes memory, so the heap must not be full before then.
                     while (main.getState() != Thread.State.TIMED_WAITING) {
@@ -156,27 +158,11 @@ class ChildJvmTest {
                     }
                 });
                 boolean ran = freed.tryAcquire(20, SECONDS);
-                ballast = null;
+                ballast.release();
                 assertTrue(ran, "the task after the error never ran");
                 pair.peer().expectEcho();
                 test.logged.removeIf(OutOfMemoryError.class::isInstance);
             });
-        }
-
-        private static void fill() {
-            for (int size = 1 << 18; ; size /= 8) {
-                try {
-                    while (true) {
-                        Object[] more = new Object[size];
-                        more[0] = ballast;
-                        ballast = more;
-                    }
-                } catch (OutOfMemoryError e) {
-                    if (size == 1) {
-                        throw e;
-                    }
-                }
-            }
         }
     }
 

@@ -187,14 +187,12 @@ class GroupShutdownTest extends NetFixture {
 
     @Test
     void c20_aThreadLogsWhatItsErrorProcThrows() throws IOException {
-        assumeReal("A group needs real threads");
         RuntimeException exception = new IllegalStateException();
-        AeLoopGroup group = closeLater(AeLoopGroup.start(
+        AeLoopGroup group = group(
                 1,
-                "test",
-                builder -> builder.backend(backend).onError((member, error) -> {
+                builder -> builder.onError((member, error) -> {
                     throw exception;
-                })));
+                }));
         group.next().execute(() -> {
             throw new ArithmeticException();
         });

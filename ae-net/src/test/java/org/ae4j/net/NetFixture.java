@@ -30,6 +30,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import java.util.logging.Logger;
 import java.util.stream.Stream;
 import org.ae4j.Ae;
@@ -168,8 +169,12 @@ abstract class NetFixture {
     }
 
     AeLoopGroup group(int size) {
+        return group(size, builder -> {});
+    }
+
+    AeLoopGroup group(int size, Consumer<Ae.Builder> settings) {
         assumeReal("The simulator has one clock, and a group's threads would each move it");
-        return closeLater(AeLoopGroup.start(size, "test", builder -> builder.backend(backend)));
+        return closeLater(AeLoopGroup.start(size, "test", builder -> settings.accept(builder.backend(backend))));
     }
 
     AeServer serveOn(AeLoopGroup group, AeHandler handler) throws IOException {

@@ -13,6 +13,7 @@ import java.util.stream.IntStream;
 import org.ae4j.AeIo;
 import org.ae4j.spi.AeFiredEvents;
 import org.ae4j.spi.AePoller;
+import org.ae4j.support.Ballast;
 import org.ae4j.support.Installed;
 
 /** Makes each poller's tables grow in a full heap, freeing a little after each failure, so that each allocation fails. */
@@ -22,7 +23,7 @@ public final class FullHeap implements AeFiredEvents {
 
     private final AePoller poller;
     private final byte[][] steps = new byte[200][STEP_BYTES];
-    private Object[] ballast;
+    private final Ballast ballast = new Ballast();
     private int target;
     private int reported;
 
@@ -78,7 +79,7 @@ public final class FullHeap implements AeFiredEvents {
     }
 
     private int registerInFullHeap() throws IOException {
-        fill();
+        ballast.fill();
         try {
             for (int failures = 0; ; steps[failures++] = null) {
                 try {
@@ -86,27 +87,13 @@ public final class FullHeap implements AeFiredEvents {
                     return failures;
                 } catch (OutOfMemoryError e) {
                     if (readyUnlessOutOfMemory() != NONE) {
-                        ballast = null;
+                        ballast.release();
                         throw new AssertionError("an update that failed took effect", e);
                     }
                 }
             }
         } finally {
-            ballast = null;
-        }
-    }
-
-    private void fill() {
-        for (int size = 1 << 18; size > 0; size /= 8) {
-            try {
-                while (true) {
-                    Object[] more = new Object[size];
-                    more[0] = ballast;
-                    ballast = more;
-                }
-            } catch (OutOfMemoryError e) {
-                // Smaller pieces fill what is left.
-            }
+            ballast.release();
         }
     }
 
