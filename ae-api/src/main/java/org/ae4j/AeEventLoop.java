@@ -236,7 +236,8 @@ public interface AeEventLoop extends Executor, AutoCloseable {
      * Null clears it.
      *
      * <p>If the proc throws, the pending actions wait until a later call of it returns, which may be in {@link #close}.
-     * So a proc whose sync has failed must keep throwing, since a second sync can succeed without storing anything.
+     * A library that holds replies can drop them instead: see {@link #onBeforeSleepFailure}. A proc whose sync has failed
+     * must keep throwing, since a second sync can succeed without storing anything.
      *
      * @throws IllegalStateException if another thread is running the loop
      */
@@ -245,6 +246,16 @@ public interface AeEventLoop extends Executor, AutoCloseable {
     /** The before-sleep proc, or null if none is installed. */
     @Nullable
     AeSleepProc getBeforeSleepProc();
+
+    /**
+     * Runs the action each time that the before-sleep proc throws, before the failure is reported or propagates, and after
+     * the actions that were added before it. It is for a library that must drop the replies that waited for a failed sync.
+     *
+     * <p>If the action throws, the others still run, and its exception is added to the proc's as suppressed.
+     *
+     * @throws IllegalStateException if the loop is closed, or another thread is running it
+     */
+    void onBeforeSleepFailure(Runnable action);
 
     /**
      * Sets the proc that runs right after the poll in each pass that has {@link Ae#CALL_AFTER_SLEEP}, as those of

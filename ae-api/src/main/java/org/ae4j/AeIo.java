@@ -202,6 +202,20 @@ public interface AeIo {
     }
 
     /**
+     * Reads once from a file at a position, and moves the buffer's position. It waits for the disk if the bytes are not in
+     * the system's cache. Unlike a {@link java.nio.channels.FileChannel}, it is not affected by an interrupt.
+     *
+     * @param file a descriptor from {@link #openFile} or {@link #memoryFile}
+     * @return how many bytes were read, which may be fewer than fit; 0 if the buffer is full; -1 if the file ends at or
+     *     before {@code position}
+     * @throws IllegalArgumentException if {@code position} is negative
+     * @throws UnsupportedOperationException if this backend cannot read files, even if the buffer is full
+     */
+    default int readFile(int file, long position, ByteBuffer into) throws IOException {
+        throw new UnsupportedOperationException("this backend cannot read files");
+    }
+
+    /**
      * Writes {@code head} to a stream socket, moving its position, and if all of that went, sends part of a file without a
      * copy. The head shares a packet with the file's first bytes where the system allows. To send the rest, call again with
      * the same head and a later position once the socket is {@code WRITABLE}.

@@ -35,6 +35,10 @@ final class BeforeSleep {
         hook.set(proc);
     }
 
+    void onFailure(Runnable action) {
+        hook.onFailure(action);
+    }
+
     void addFlush(Runnable flush) {
         flushes.offer(flush);
     }

@@ -133,6 +133,14 @@ final class CheckedIo implements AeIo {
     }
 
     @Override
+    public int readFile(int file, long position, ByteBuffer into) throws IOException {
+        if (position < 0) {
+            throw new IllegalArgumentException("position " + position + " must not be negative");
+        }
+        return on("readFile", file).readFile(file, position, writable(into));
+    }
+
+    @Override
     public long sendFile(int fd, ByteBuffer head, int file, long position, long count) throws IOException {
         if (position < 0 || count < 0) {
             throw new IllegalArgumentException(

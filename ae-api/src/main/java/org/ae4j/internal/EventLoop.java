@@ -186,6 +186,12 @@ public final class EventLoop implements AeEventLoop, AeDrivenLoop {
     }
 
     @Override
+    public void onBeforeSleepFailure(Runnable action) {
+        ownership.checkUsable();
+        beforeSleep.onFailure(requireNonNull(action, "action"));
+    }
+
+    @Override
     public void setAfterSleepProc(@Nullable AeSleepProc proc) {
         ownership.check();
         afterSleep.set(proc);

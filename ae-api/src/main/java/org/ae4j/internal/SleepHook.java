@@ -2,6 +2,8 @@ package org.ae4j.internal;
 
 import static org.ae4j.internal.Callbacks.NO_KEY;
 
+import java.util.ArrayList;
+import java.util.List;
 import org.ae4j.AeCallbackException.Kind;
 import org.ae4j.AeEventLoop;
 import org.ae4j.AeSleepProc;
@@ -12,6 +14,7 @@ final class SleepHook {
     private final AeEventLoop loop;
     private final Callbacks callbacks;
     private final Kind kind;
+    private final List<Runnable> failureActions = new ArrayList<>();
     private @Nullable AeSleepProc proc;
     private boolean running;
 
@@ -30,6 +33,10 @@ final class SleepHook {
         this.proc = proc;
     }
 
+    void onFailure(Runnable action) {
+        failureActions.add(action);
+    }
+
     /**
      * Calls the proc, if there is one and the pass asks for it. Returns false if it threw, or if this is a nested pass
      * that the proc itself has started.
@@ -44,12 +51,40 @@ final class SleepHook {
         try {
             current.onSleep(loop);
             return true;
-        } catch (Exception e) {
-            callbacks.report(kind, NO_KEY, null, e);
+        } catch (Throwable e) {
+            callbacks.report(kind, NO_KEY, null, runFailureActions(e));
             return false;
         } finally {
             running = false;
             callbacks.end(timing, kind, NO_KEY, current);
+        }
+    }
+
+    /** Returns the failure to report. It makes no iterator, since the proc may have failed for want of memory. */
+    private Throwable runFailureActions(Throwable ofProc) {
+        Throwable failure = ofProc;
+        for (int i = 0, count = failureActions.size(); i < count; i++) {
+            try {
+                runFailureAction(failureActions.get(i));
+            } catch (Throwable e) {
+                if (e instanceof Error && !(failure instanceof Error)) {
+                    // An error must propagate, so it cannot hide behind an exception.
+                    e.addSuppressed(failure);
+                    failure = e;
+                } else if (e != failure) {
+                    failure.addSuppressed(e);
+                }
+            }
+        }
+        return failure;
+    }
+
+    private void runFailureAction(Runnable action) {
+        Object timing = callbacks.begin();
+        try {
+            action.run();
+        } finally {
+            callbacks.end(timing, Kind.ACTION, NO_KEY, action);
         }
     }
 }

@@ -25,7 +25,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import org.ae4j.posix.internal.LibC;
 
-/** Opens files, on disk or in memory, and sends them with Linux's {@code sendfile}. */
+/** Opens files, on disk or in memory, reads them, and sends them with Linux's {@code sendfile}. */
 final class FileSender {
     /**
      * The kernel sends a long file in steps, and an acknowledgement between two of them pushes out a short packet. From this
@@ -96,6 +96,18 @@ final class FileSender {
                 throw Errno.exception("memoryFile", -count);
             }
         }
+    }
+
+    int read(int file, long position, ByteBuffer into) throws IOException {
+        requireLinux();
+        if (!into.hasRemaining()) {
+            return 0;
+        }
+        int count = transfers.inAt(file, position, into);
+        if (count < 0) {
+            throw Errno.exception("readFile", -count);
+        }
+        return count == 0 ? -1 : count;
     }
 
     long send(int fd, ByteBuffer head, int file, long position, long count) throws IOException {

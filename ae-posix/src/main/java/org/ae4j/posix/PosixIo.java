@@ -224,6 +224,11 @@ public final class PosixIo implements AeIo {
     }
 
     @Override
+    public int readFile(int file, long position, ByteBuffer into) throws IOException {
+        return files.read(file, position, into);
+    }
+
+    @Override
     public long sendFile(int fd, ByteBuffer head, int file, long position, long count) throws IOException {
         return files.send(fd, head, file, position, count);
     }

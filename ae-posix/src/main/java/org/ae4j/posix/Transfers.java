@@ -79,6 +79,30 @@ final class Transfers {
         return advance(into, position, count);
     }
 
+    /** Reads a file at an offset. */
+    int inAt(int file, long offset, ByteBuffer into) {
+        if (into.isReadOnly()) {
+            throw new ReadOnlyBufferException();
+        }
+        int position = into.position();
+        // The kernel refuses a range whose end overflows.
+        int length = (int) Math.min(Math.max(0, into.limit() - position), Long.MAX_VALUE - offset);
+        int count;
+        if (into.isDirect()) {
+            try {
+                count = readAt(file, offset, address(into, position, length), length);
+            } finally {
+                Reference.reachabilityFence(into);
+            }
+        } else {
+            length = Math.min(length, MAX_STAGED);
+            NativeBuffer staging = STAGING.atLeast(length);
+            count = readAt(file, offset, staging.address(), length);
+            into.put(position, staging.bytes(), 0, Math.max(0, count));
+        }
+        return advance(into, position, count);
+    }
+
     int out(int fd, ByteBuffer from, @Nullable NativeBuffer receiver) {
         return out(fd, from, receiver, 0);
     }
@@ -181,6 +205,15 @@ final class Transfers {
             }
             int result = resultOf(count);
             if (!shouldRetry(fd, result)) {
+                return result;
+            }
+        }
+    }
+
+    private int readAt(int file, long offset, long address, int length) {
+        while (true) {
+            int result = resultOf(c.pread(file, address, length, offset));
+            if (result != -EINTR) {
                 return result;
             }
         }

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
 
-/** P14: what happens when a proc throws. */
+/** P14 and P20: what happens when a proc throws. */
 abstract class ErrorRules extends Rules {
     private final RuntimeException failure = new IllegalStateException("thrown by the test");
     private final Step fail = () -> {
@@ -168,6 +168,69 @@ abstract class ErrorRules extends Rules {
         loop.run();
         loop.close();
         assertFalse(calls.has("reply"), "no action may follow a before-sleep proc that threw");
+    }
+
+    @Test
+    void p20_failureActionsRunBeforeEachReport() {
+        useErrorProc();
+        loop.onBeforeSleepFailure(calls.action("first"));
+        loop.onBeforeSleepFailure(calls.action("second"));
+        loop.setBeforeSleepProc(calls.sleep("fsync", fail));
+        for (int i = 0; i < 2; i++) {
+            fullPass();
+            calls.expect("the actions must run at every failure", "fsync", "first", "second", "BEFORE_SLEEP");
+        }
+        loop.flushBeforeSleep(calls.action("reply"));
+        loop.stop();
+        loop.run();
+        calls.expect("they must run for the last call of a stop", "fsync", "first", "second", "BEFORE_SLEEP");
+        loop.close();
+        calls.expect("they must run for the last call of a close", "fsync", "first", "second", "BEFORE_SLEEP");
+    }
+
+    @Test
+    void p20_failureActionsRunBeforeAFailurePropagates() {
+        loop.onBeforeSleepFailure(calls.action("drop"));
+        loop.setBeforeSleepProc(calls.sleep("fsync", fail));
+        expectThrown(Kind.BEFORE_SLEEP, this::fullPass);
+        calls.expect("the action must run with no error proc", "fsync", "drop");
+        loop.setBeforeSleepProc(calls.sleep("fsync", () -> {
+            throw new InternalError("thrown by the test");
+        }));
+        assertThrows(InternalError.class, this::fullPass, "an Error must propagate");
+        calls.expect("the action must run for an Error", "fsync", "drop");
+    }
+
+    @Test
+    void p20_nothingElseRunsAFailureAction() {
+        useErrorProc();
+        loop.onBeforeSleepFailure(calls.action("drop"));
+        loop.setBeforeSleepProc(calls.sleep("fsync", this::fullPass));
+        pass();
+        fullPass();
+        calls.expect("a pass that skips the proc, or that the proc has started, is no failure", "fsync");
+        loop.setBeforeSleepProc(null);
+        loop.setAfterSleepProc(calls.sleep("after", fail));
+        fullPass();
+        calls.expect("the after-sleep proc's failure must not run the action", "after", "AFTER_SLEEP");
+    }
+
+    @Test
+    void p20_aFailureActionThatThrowsStopsNoOtherAndIsNotSwallowed() {
+        useErrorProc();
+        RuntimeException ofAction = new ArithmeticException();
+        loop.onBeforeSleepFailure(() -> {
+            throw ofAction;
+        });
+        loop.onBeforeSleepFailure(calls.action("drop", fail));
+        loop.setBeforeSleepProc(calls.sleep("fsync", fail));
+        fullPass();
+        calls.expect("the other action must run", "fsync", "drop", "BEFORE_SLEEP");
+        assertEquals(List.of(ofAction), List.of(failure.getSuppressed()), "the proc's failure must carry the action's");
+        loop.onBeforeSleepFailure(() -> {
+            throw new InternalError("thrown by the test");
+        });
+        assertThrows(InternalError.class, this::fullPass, "an action's Error must propagate");
     }
 
     @Test

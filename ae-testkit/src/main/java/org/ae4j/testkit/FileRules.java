@@ -11,6 +11,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.ReadOnlyBufferException;
 import java.nio.channels.FileChannel;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -18,7 +19,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** I14: sending files, from the disk and from memory. */
+/** I14: sending and reading files, from the disk and from memory. */
 @SuppressWarnings("NullAway.Init") // JUnit fills in the directory before each test
 abstract class FileRules extends Rules {
     private static final String DIGITS = "0123456789";
@@ -104,6 +105,58 @@ abstract class FileRules extends Rules {
         int socket = fds.tcpPair().far();
         int closed = fds.closedFd();
         assertThrows(IOException.class, () -> io.sendFile(socket, bytes(""), closed, 0, 1), "the file is not open");
+    }
+
+    @Test
+    void i14_readFileFillsAnyBufferFromAPosition() throws IOException {
+        for (int file : new int[] {open(fileWith(0, bytes(DIGITS))), inMemory(bytes(DIGITS))}) {
+            for (ByteBuffer into : Buffers.writable(".....")) {
+                assertEquals(3, read(file, 7, into), "it must stop at the file's end");
+                Buffers.expectMoved(into, 3, "789..");
+                assertEquals(2, read(file, 1, into), "it must stop at the buffer's limit");
+                assertEquals(0, read(file, 10, into), "a full buffer is not the file's end");
+                Buffers.expectMoved(into, 5, "78912");
+            }
+        }
+    }
+
+    @Test
+    void i14_readFileReadsALargeRange() throws IOException {
+        int file = open(fileWith(0, Payload.random(0, 700_000)));
+        for (ByteBuffer into : List.of(ByteBuffer.allocate(600_000), ByteBuffer.allocateDirect(600_000))) {
+            while (into.hasRemaining()) {
+                assertTrue(read(file, 5L + into.position(), into) > 0, "the file has more");
+            }
+            assertEquals(-1, Payload.random(5, 600_000).mismatch(into.flip()), "the first byte that differs");
+        }
+    }
+
+    @Test
+    void i14_readFileReportsTheEndAndRefusesBadArguments() throws IOException {
+        int file = open(fileWith(0, bytes(DIGITS)));
+        ByteBuffer into = ByteBuffer.allocate(4);
+        for (long position : new long[] {10, 11, 1L << 32, Long.MAX_VALUE - 1, Long.MAX_VALUE}) {
+            assertEquals(-1, read(file, position, into), "the file has ended");
+        }
+        assertThrows(IllegalArgumentException.class, () -> io.readFile(file, -1, into), "the position is negative");
+        assertThrows(
+                ReadOnlyBufferException.class, () -> io.readFile(file, 0, into.asReadOnlyBuffer()), "it is read-only");
+        for (int fd : new int[] {fds.pair().near(), fds.closedFd(), -1}) {
+            assertThrows(IOException.class, () -> io.readFile(fd, 0, into), "the fd is not an open file");
+        }
+        assertEquals(0, into.position(), "a buffer that took nothing must not move");
+    }
+
+    @Test
+    void i14_anInterruptDoesNotAffectReadFile() throws IOException {
+        int file = open(fileWith(0, bytes(DIGITS)));
+        Thread.currentThread().interrupt();
+        try {
+            assertEquals(4, read(file, 0, ByteBuffer.allocate(4)), "an interrupted thread must read as any other");
+            assertTrue(Thread.currentThread().isInterrupted(), "the flag must stay set");
+        } finally {
+            Thread.interrupted();
+        }
     }
 
     @Test
@@ -195,6 +248,10 @@ abstract class FileRules extends Rules {
 
     private int open(Path path) throws IOException {
         return fds.own(requireImplemented(() -> io.openFile(path)));
+    }
+
+    private int read(int file, long position, ByteBuffer into) throws IOException {
+        return requireImplemented(() -> io.readFile(file, position, into));
     }
 
     private int inMemory(ByteBuffer content) throws IOException {

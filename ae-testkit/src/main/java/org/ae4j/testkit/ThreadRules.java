@@ -117,6 +117,7 @@ abstract class ThreadRules extends Rules {
                 Map.entry("setAfterSleepProc", () -> loop.setAfterSleepProc(calls.sleep("after"))),
                 Map.entry("setDontWait", () -> loop.setDontWait(true)),
                 Map.entry("resizeSetSize", () -> loop.resizeSetSize(fd + 1)),
+                Map.entry("onBeforeSleepFailure", () -> loop.onBeforeSleepFailure(calls.action("drop"))),
                 Map.entry("onClose", () -> loop.onClose(calls.action("close action"))),
                 Map.entry("processEvents", this::pass),
                 Map.entry("run", loop::run),

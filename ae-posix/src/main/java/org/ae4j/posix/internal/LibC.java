@@ -60,6 +60,8 @@ public interface LibC {
 
     int memfd_create(long name, int flags);
 
+    long pread(int fd, long buffer, long count, long position);
+
     long sendfile(int to, int from, long position, long count);
 
     long splice(int from, long fromPosition, int to, long toPosition, long count, int flags);

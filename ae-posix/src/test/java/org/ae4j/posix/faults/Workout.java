@@ -147,6 +147,7 @@ final class Workout {
     private void sendFiles() throws IOException {
         own(get(() -> io.openFile(Path.of(System.getProperty("java.home"), "release"))));
         int file = own(get(() -> io.memoryFile(ByteBuffer.wrap(MESSAGE))))[0];
+        assertEquals(3, get(() -> io.readFile(file, 1, ByteBuffer.allocate(3))));
         int[] pair = own(get(io::socketPair));
         ByteBuffer head = ByteBuffer.wrap(MESSAGE, 0, 3);
         for (long sent = 3; sent < MESSAGE.length; ) {

@@ -18,6 +18,7 @@ import org.ae4j.AeEventLoop;
 import org.ae4j.AeIo;
 import org.ae4j.AeTimeProc;
 import org.ae4j.support.Installed;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -40,6 +41,7 @@ class GarbageTest {
             int udp = io.bindDatagram(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
             io.connectDatagram(udp, io.localAddress(udp));
             loop.createFileEvent(pair[0], Ae.READABLE, (l, fd, data, mask) -> read(io, fd));
+            int file = OS.LINUX.isCurrentOs() ? io.memoryFile(heap.clear()) : -1;
             long timer = loop.createTimeEvent(60_000, AGAIN);
 
             long least = Long.MAX_VALUE;
@@ -50,6 +52,9 @@ class GarbageTest {
                     io.write(pair[1], (i % 2 == 0 ? direct : heap).clear());
                     loop.processEvents(Ae.ALL_EVENTS);
                     io.unacknowledged(pair[1]);
+                    if (file >= 0) {
+                        io.readFile(file, 0, (i % 2 == 0 ? direct : heap).clear());
+                    }
                     io.send(udp, direct.clear());
                     io.receive(udp, heap.clear());
                     loop.resetTimeEvent(timer, 60, SECONDS);
@@ -62,7 +67,7 @@ class GarbageTest {
                 least = Math.min(least, THREADS.getCurrentThreadAllocatedBytes() - before);
             }
 
-            Stream.of(pair[0], pair[1], udp).forEach(io::close);
+            Stream.of(pair[0], pair[1], udp, file).filter(fd -> fd >= 0).forEach(io::close);
             assertTrue(moved >= 300 * 64 && loop.stats().timersRun() >= 300, "the work was not done");
             assertEquals(0, least, "bytes allocated in the cleanest round");
         }

@@ -53,7 +53,7 @@ class SuiteTest {
 
     @Test
     void aBackendThatLeavesTheOptionalMethodsToTheirDefaultsFailsNoTest() {
-        Set<String> optional = Set.of("getOption", "openFile", "memoryFile", "sendFile", "transfer");
+        Set<String> optional = Set.of("getOption", "openFile", "memoryFile", "readFile", "sendFile", "transfer");
         Function<AePoller, WrappedPoller> plain = real -> new WrappedPoller(real) {
             @Override
             Object callIo(Method method, Object[] arguments) throws Throwable {

@@ -22,7 +22,7 @@ class NativeArgumentsTest {
             "eventfd eventfd_write fstat listen memfd_create pipe2 shutdown timerfd_create",
             "accept bind connect fcntl getpeername getsockname ioctl open poll port_dissociate read sendmsg socket"
                     + " write writev",
-            "accept4 epoll_ctl epoll_wait sendfile socketpair timerfd_settime",
+            "accept4 epoll_ctl epoll_wait pread sendfile socketpair timerfd_settime",
             "getsockopt port_associate port_getn select setsockopt",
             "kevent recvfrom sendto splice");
 
