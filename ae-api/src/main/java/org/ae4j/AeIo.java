@@ -218,7 +218,8 @@ public interface AeIo {
     /**
      * Writes {@code head} to a stream socket, moving its position, and if all of that went, sends part of a file without a
      * copy. The head shares a packet with the file's first bytes where the system allows. To send the rest, call again with
-     * the same head and a later position once the socket is {@code WRITABLE}.
+     * the same head and a later position once the socket is {@code WRITABLE}. Where the file system cannot send without a
+     * copy, the bytes are copied.
      *
      * @param head bytes to go before the file's, which may be none
      * @param file a descriptor from {@link #openFile} or {@link #memoryFile}
@@ -253,7 +254,8 @@ public interface AeIo {
 
     /**
      * How many of the bytes written to a TCP connection the peer's system has yet to acknowledge. The end of the stream
-     * counts as one byte. Returns {@link #UNKNOWN} if this backend cannot count them.
+     * counts as one byte. Returns {@link #UNKNOWN} if this backend cannot count them. Once any call has thrown a reset,
+     * do not rely on the count: FreeBSD's is then 0.
      *
      * @throws java.net.SocketException if the backend sees a reset that no call has thrown yet. Once {@link #read} has
      *     returned the end of the stream, this is the one way to learn of a reset without writing. Ask before {@link

@@ -26,7 +26,6 @@ final class Stream extends Endpoint {
 
     private volatile State state;
     private volatile @Nullable IOException connectFailure;
-    private volatile boolean inputEnded;
     private volatile boolean outputEnded;
 
     /** Takes a non-blocking channel that is connected. */
@@ -88,11 +87,7 @@ final class Stream extends Endpoint {
 
     @Override
     int read(ByteBuffer into) throws IOException {
-        int count = canTransfer() ? socket.read(into) : 0;
-        if (count < 0) {
-            inputEnded = true;
-        }
-        return count;
+        return canTransfer() ? socket.read(into) : 0;
     }
 
     @Override
@@ -119,10 +114,10 @@ final class Stream extends Endpoint {
         outputEnded = true;
     }
 
-    /** Throws a reset that came after the end of the stream, which no read would report. */
+    /** Throws a reset without taking any input. A read would report it late, or never if it followed the end of the stream. */
     void throwHiddenReset(Probe probe) throws IOException {
         // A hang-up is also how TCP ends once both sides have sent their end, and how any Unix connection ends.
-        if (inputEnded && !outputEnded && !Sockets.isUnix(remoteAddress()) && hasHungUp(probe)) {
+        if (state == State.OPEN && !outputEnded && !Sockets.isUnix(remoteAddress()) && hasHungUp(probe)) {
             throw new SocketException("Connection reset by peer");
         }
     }

@@ -4,7 +4,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The one table of constants. Each row gives Linux, macOS, FreeBSD, OpenBSD and illumos, on x86-64 and aarch64, and
- * takes the current system's value; a lone number holds for all five. Any thread may use it.
+ * takes the current system's value; a lone number holds wherever it is used. Any thread may use it.
  */
 public final class Abi {
     /** The value of a constant that this system lacks. */
@@ -29,7 +29,12 @@ public final class Abi {
     static final int SHUT_WR = 1;
     static final int MSG_NOSIGNAL = row(0x4000, 0x80000, 0x20000, 0x400, 0x200);
     static final int MSG_DONTWAIT = row(0x40, 0x80, 0x80, 0x80, 0x80);
-    static final int SIOCOUTQ = row(0x5411, ABSENT, ABSENT, ABSENT, ABSENT);
+
+    // The send queue, which each system is asked about in its own way
+    static final int SIOCOUTQ = 0x5411; // Linux
+    static final int SO_NWRITE = 0x1024, TCP_CONNECTION_INFO = 0x106; // macOS
+    static final int FIONWRITE = 0x40046677, TCP_INFO = 32; // FreeBSD
+    static final int TCPS_CLOSED = 0, TCPS_FIN_WAIT_1 = 6, TCPS_LAST_ACK = 8; // Both of those; CLOSING is 7.
 
     // Socket options
     static final int SOL_SOCKET = row(0x1, 0xffff, 0xffff, 0xffff, 0xffff);

@@ -11,7 +11,6 @@ import static org.ae4j.posix.Abi.EHOSTUNREACH;
 import static org.ae4j.posix.Abi.EINTR;
 import static org.ae4j.posix.Abi.ENETDOWN;
 import static org.ae4j.posix.Abi.ENETUNREACH;
-import static org.ae4j.posix.Abi.ENOPROTOOPT;
 import static org.ae4j.posix.Abi.ENOTSOCK;
 import static org.ae4j.posix.Abi.EPROTO;
 import static org.ae4j.posix.Abi.FD_CLOEXEC;
@@ -21,7 +20,6 @@ import static org.ae4j.posix.Abi.F_SETFL;
 import static org.ae4j.posix.Abi.OS;
 import static org.ae4j.posix.Abi.O_CLOEXEC;
 import static org.ae4j.posix.Abi.O_NONBLOCK;
-import static org.ae4j.posix.Abi.SIOCOUTQ;
 import static org.ae4j.posix.Abi.SOCK_CLOEXEC;
 import static org.ae4j.posix.Abi.SOCK_DGRAM;
 import static org.ae4j.posix.Abi.SOCK_NONBLOCK;
@@ -123,20 +121,6 @@ final class Descriptors {
     boolean isConnected(int fd) {
         NativeBuffer name = SocketAddresses.blank();
         return c.getpeername(fd, name.address(), name.address() + SocketAddresses.LENGTH) == 0;
-    }
-
-    /** The bytes that the kernel holds until the peer acknowledges them. Linux keeps the count after a reset. */
-    int sendQueue(int fd) throws IOException {
-        if (SIOCOUTQ == ABSENT) {
-            return AeIo.UNKNOWN;
-        }
-        NativeBuffer count = TWO_INTS.atLeast(8);
-        int result = c.ioctl(fd, SIOCOUTQ, count.address());
-        if (result < 0 && Errno.last() == ENOPROTOOPT) {
-            return AeIo.UNKNOWN; // gVisor does not count.
-        }
-        check("unacknowledged", result);
-        return count.bytes().getInt(0);
     }
 
     static int check(String operation, int result) throws IOException {

@@ -3,6 +3,7 @@ package org.ae4j.posix;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.ae4j.posix.Abi.EACCES;
 import static org.ae4j.posix.Abi.EINTR;
+import static org.ae4j.posix.Abi.EINVAL;
 import static org.ae4j.posix.Abi.ENOENT;
 import static org.ae4j.posix.Abi.ENOSYS;
 import static org.ae4j.posix.Abi.EOVERFLOW;
@@ -33,7 +34,10 @@ final class FileSender {
      */
     private static final int LEAST_CORKED = 256 << 10;
 
-    private static final Scratch ARGUMENT = new Scratch();
+    /** The most that one call copies of a file that the kernel cannot send. What the socket refuses is read again. */
+    private static final int MOST_COPIED = 64 << 10;
+
+    private static final Scratch ARGUMENT = new Scratch(), PIECE = new Scratch();
 
     private final LibC c;
     private final Transfers transfers;
@@ -144,11 +148,24 @@ final class FileSender {
                 return sent == 0 ? -1 : sent;
             }
             int errno = Errno.last();
+            if (errno == EINVAL || errno == ENOSYS) {
+                return copyBody(fd, file, position, count);
+            }
             if (errno != EINTR) {
                 // EOVERFLOW is for a position past the largest file that the file system can hold.
                 return errno == EOVERFLOW ? -1 : Errno.wouldBlock("sendFile", errno);
             }
         }
+    }
+
+    /** Some file systems refuse {@code sendfile}, as {@code /proc} does for most of its files. */
+    private long copyBody(int fd, int file, long position, long count) throws IOException {
+        ByteBuffer piece = PIECE.atLeast(MOST_COPIED).bytes().clear().limit((int) Math.min(count, MOST_COPIED));
+        if (read(file, position, piece) < 0) {
+            return -1;
+        }
+        int sent = transfers.out(fd, piece.flip(), null);
+        return sent >= 0 ? sent : Errno.wouldBlock("sendFile", -sent);
     }
 
     private static long cString(String bytes) {

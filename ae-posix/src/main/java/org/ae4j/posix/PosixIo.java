@@ -80,6 +80,7 @@ public final class PosixIo implements AeIo {
     private final SocketOptions socketOptions;
     private final Transfers transfers;
     private final FileSender files;
+    private final SendQueues sendQueues;
     private final Multicast multicast;
     private @Nullable SplicePipe splicePipe;
 
@@ -95,6 +96,7 @@ public final class PosixIo implements AeIo {
         this.multicast = new Multicast(c, socketOptions);
         this.transfers = new Transfers(c);
         this.files = new FileSender(c, transfers, socketOptions);
+        this.sendQueues = new SendQueues(c, OS);
     }
 
     /** Returns a new instance, which needs no closing. If native calls cannot be made here, it throws the reason. */
@@ -245,12 +247,14 @@ public final class PosixIo implements AeIo {
 
     @Override
     public int unacknowledged(int fd) throws IOException {
+        // A reset empties FreeBSD's queue, so the error is taken last: a count that it has spoilt is never returned.
+        int count = sendQueues.length(fd);
         int errno = socketOptions.takeError(fd);
         // Linux also hands out soft errors, such as a route that was missing for a moment, which TCP outlives.
         if (errno == ECONNRESET || (errno != 0 && !descriptors.isConnected(fd))) {
             throw Errno.socketException("unacknowledged", errno);
         }
-        return descriptors.sendQueue(fd);
+        return count;
     }
 
     @Override

@@ -5,6 +5,7 @@ import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
 import static org.ae4j.Ae.READABLE;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
@@ -14,10 +15,14 @@ import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.ae4j.posix.emulation.Linux;
 import org.ae4j.posix.faults.Leaks;
+import org.ae4j.posix.faults.Strikes;
+import org.ae4j.posix.internal.LibC;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -25,6 +30,8 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @EnabledOnOs(OS.LINUX)
 @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
@@ -73,6 +80,55 @@ class ZeroCopyTest {
         PosixIo.LIBC.get().ioctl(ends[0], SIOCOUTQNSD, unsent.address());
         assertEquals(0, unsent.bytes().getInt(0));
         assertEquals("head", take(ends[1], 4));
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {Abi.EINVAL, Abi.ENOSYS})
+    void aFileThatTheKernelCannotSendIsCopied(int errno) throws IOException {
+        PosixIo refused = new PosixIo(Strikes.intercept(
+                LibC.class,
+                PosixIo.LIBC.get(),
+                call -> call.name().equals("sendfile") ? (Object) (long) Linux.fail(errno) : call.proceed()));
+        String text = "0123456789".repeat(100_000);
+        int file = own(io.memoryFile(bytes(text)));
+        int[] ends = io.socketPair();
+        own(ends[0]);
+        own(ends[1]);
+        assertEquals(3, refused.sendFile(ends[0], bytes("head"), file, 2, 3));
+        assertEquals("head234", take(ends[1], 7));
+        assertEquals(-1, refused.sendFile(ends[0], bytes(""), file, text.length(), 1));
+
+        int sent = 0;
+        for (long count; (count = refused.sendFile(ends[0], bytes(""), file, sent, Long.MAX_VALUE)) > 0; ) {
+            sent += (int) count;
+        }
+        assertTrue(sent > 0, "it must send until the socket is full or the file ends");
+        assertEquals(text.substring(0, sent), take(ends[1], sent));
+    }
+
+    @Test
+    void aFileInProcIsSent() throws IOException {
+        Path path = Path.of("/proc/self/cmdline");
+        int[] ends = connection();
+        assertEquals(4, io.sendFile(ends[0], bytes(""), own(io.openFile(path)), 0, 4));
+        assertEquals(new String(Files.readAllBytes(path), 0, 4, US_ASCII), take(ends[1], 4));
+    }
+
+    @Test
+    void aMemoryFileIsClosedIfFillingItRunsOutOfMemory() throws IOException {
+        List<Object> open = new ArrayList<>();
+        PosixIo starved = new PosixIo(Strikes.intercept(LibC.class, PosixIo.LIBC.get(), call -> {
+            if (call.name().equals("sendto")) {
+                open.add(call.arguments().get(0));
+                throw new OutOfMemoryError("thrown by the test");
+            }
+            if (call.name().equals("close")) {
+                open.remove(call.arguments().get(0));
+            }
+            return call.proceed();
+        }));
+        assertThrows(OutOfMemoryError.class, () -> starved.memoryFile(bytes("x")));
+        assertEquals(List.of(), open);
     }
 
     @Test

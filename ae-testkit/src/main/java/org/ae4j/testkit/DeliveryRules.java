@@ -24,6 +24,7 @@ import java.util.function.Consumer;
 import org.ae4j.AeBacklogFullException;
 import org.ae4j.AeIo;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -74,6 +75,9 @@ abstract class DeliveryRules extends Rules {
         fds.fill(pair.near());
         fds.reset(pair);
         assertThrows(SocketException.class, () -> io.unacknowledged(pair.near()), "the reset must be thrown");
+        if (supports(Capability.OS_NETWORK) && OS.FREEBSD.isCurrentOs()) {
+            return; // Its kernel has emptied the queue, and keeps no trace of a reset that it has reported.
+        }
         try {
             assertNotEquals(0, io.unacknowledged(pair.near()), "output that was lost must not count as delivered");
         } catch (SocketException e) {
@@ -94,6 +98,21 @@ abstract class DeliveryRules extends Rules {
                 assertThrows(SocketException.class, ask, "the reset that answers a write must be thrown"),
                 "unacknowledged",
                 "reset|pipe");
+    }
+
+    @Test
+    void i9_aResetBehindUnreadInputIsThrownAndTheInputStays() throws IOException {
+        requireOwn("unacknowledged", int.class);
+        requireLinuxHabits("keeps input after a reset");
+        Pair pair = fds.tcpPair();
+        io.write(pair.far(), bytes("request"));
+        fds.close(pair.far());
+        fds.await(pair.near(), READABLE);
+        assertTrue(io.unacknowledged(pair.near()) <= 0, "the peer's close is no reset");
+        io.write(pair.near(), bytes("x"));
+        Executable ask = () -> eventually("the reset", () -> io.unacknowledged(pair.near()) == 0);
+        assertThrows(SocketException.class, ask, "the reset must be thrown while input is unread");
+        fds.expect(pair.near(), "request");
     }
 
     @Test

@@ -52,7 +52,8 @@ public interface LibC {
 
     long strerror(int errno);
 
-    // The rest are called on Linux only, where a variadic function takes integers as any other does.
+    // The rest are called on Linux only, and ioctl on FreeBSD too. There a variadic function takes integers as any
+    // other does.
 
     int ioctl(int fd, long request, long argument);
 
