@@ -14,7 +14,6 @@ import org.ae4j.net.buffer.Budget;
 import org.ae4j.net.buffer.Buffers;
 import org.ae4j.net.endpoint.Options;
 import org.ae4j.net.stream.Settings;
-import org.ae4j.net.stream.Settings.ReadAhead;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,7 +36,7 @@ public final class AeConnectionOptions {
     private int maxOutput = 256 << 20;
     private Budget budget = new Budget(Runtime.getRuntime().maxMemory() / 4);
     /** Null means the default, which differs between servers and clients. */
-    private @Nullable ReadAhead readAhead;
+    private @Nullable Boolean readAhead;
 
     private boolean fullDuplex;
     private long idleNanos;
@@ -111,7 +110,7 @@ public final class AeConnectionOptions {
      */
     public AeConnectionOptions withReadAhead(boolean readAhead) {
         AeConnectionOptions copy = copy();
-        copy.readAhead = readAhead ? ReadAhead.ALWAYS : ReadAhead.NEVER;
+        copy.readAhead = readAhead;
         return copy;
     }
 
@@ -186,7 +185,7 @@ public final class AeConnectionOptions {
     Options settings() {
         Options settings = clientSettings;
         if (settings == null) {
-            settings = settings(ReadAhead.ALWAYS);
+            settings = settings(true);
             clientSettings = settings;
         }
         return settings;
@@ -194,18 +193,19 @@ public final class AeConnectionOptions {
 
     /** These options with a server's defaults filled in. */
     Options serverSettings() {
-        return settings(ReadAhead.WHEN_STALLED);
+        return settings(false);
     }
 
-    private Options settings(ReadAhead usual) {
+    private Options settings(boolean client) {
         Settings stream = new Settings(
                 highWaterMark,
                 maxInput,
                 maxOutput,
                 budget,
-                readAhead == null ? usual : readAhead,
+                Boolean.FALSE.equals(readAhead) && !fullDuplex ? 0 : maxInput,
+                readAhead == null ? client : readAhead,
                 fullDuplex,
-                idleNanos,
+                idleNanos == 0 ? Settings.NEVER : idleNanos,
                 closeNanos);
         return new Options(stream, socketOptions, localAddress, tls);
     }

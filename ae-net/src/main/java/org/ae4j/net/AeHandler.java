@@ -3,7 +3,7 @@ package org.ae4j.net;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
-import org.ae4j.net.stream.Endings;
+import org.ae4j.net.stream.Connection;
 import org.ae4j.net.stream.Log;
 import org.jspecify.annotations.Nullable;
 
@@ -57,7 +57,7 @@ public interface AeHandler {
      * another connection is {@linkplain AeConnection#pipeTo piped} to this one, the close comes when that pipe ends.
      */
     default void onEnd(AeConnection c) throws IOException {
-        Endings.closeAfterStream(c, this);
+        Connection.closeByDefault(c);
     }
 
     /** The connection is {@linkplain AeConnection#isWritable writable} again. */
@@ -80,7 +80,7 @@ public interface AeHandler {
      * another thread.
      */
     default void onShutdown(AeConnection c) throws IOException {
-        Endings.closeAfterStream(c, this);
+        Connection.closeByDefault(c);
     }
 
     /**

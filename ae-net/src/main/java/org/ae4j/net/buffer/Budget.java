@@ -1,17 +1,16 @@
 package org.ae4j.net.buffer;
 
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** The limit on the buffers of a set of connections, which may be on several loops. Any thread may call it. */
+/** What a set of connections holds, on however many loops, and the limit on that. Any thread may call it. */
 public final class Budget {
-    /** Buffers of up to this size are not counted, so that small messages never contend for the counter. */
-    public static final int FREE_CAPACITY = 512;
-
     private final long limit;
     private final AtomicLong used = new AtomicLong();
-    private final AtomicInteger members = new AtomicInteger();
-    private final AtomicInteger loops = new AtomicInteger();
+    private final List<Runnable> loops = new CopyOnWriteArrayList<>();
+    /** How many loops hold each shared buffer. */
+    private final Table<SharedBytes.Part, Integer> shared = new Table<>();
 
     /** Allows this many bytes. */
     public Budget(long limit) {
@@ -23,57 +22,37 @@ public final class Budget {
         return limit;
     }
 
-    /** Whether a quarter is in use. From here on, connections keep to their {@link #share}. */
-    public boolean isTight() {
-        return used.get() > limit / 4;
+    /** The bytes that are held now. */
+    public long used() {
+        return used.get();
     }
 
-    /** Whether half is in use. From here on, connections take turns to receive long messages. */
-    public boolean isHalfUsed() {
-        return used.get() > limit / 2;
-    }
-
-    /** Whether three quarters are in use. The rest is for what cannot wait. */
-    public boolean isLow() {
-        return used.get() > limit - limit / 4;
-    }
-
-    /** Whether this many more bytes would stay within the limit. */
-    public boolean hasRoom(long bytes) {
-        return used.get() <= limit - bytes;
-    }
-
-    /** How many of the bytes that a member wants to buffer it may. If all took that many, half of the free room would be left. */
-    public int share(int wanted) {
-        if (!isTight()) {
-            return wanted;
-        }
-        long even = (limit - used.get()) / (2L * Math.max(1, members.get()));
-        return (int) Math.min(wanted, Math.max(FREE_CAPACITY, even));
-    }
-
-    /** Whether this is half of a member's even share of the limit, or more. Closing smaller holders gains little. */
-    public boolean isLarge(long held) {
-        return held >= limit / (2L * Math.max(1, members.get()));
-    }
-
-    static long cost(long capacity) {
-        return capacity > FREE_CAPACITY ? capacity : 0;
+    /** For each loop that draws on it, an action that asks the loop to make room. A loop adds and removes its own. */
+    public List<Runnable> loops() {
+        return loops;
     }
 
     void add(long bytes) {
         used.addAndGet(bytes);
     }
 
-    void addMembers(int count) {
-        members.addAndGet(count);
+    synchronized boolean has(SharedBytes.Part part) {
+        return shared.get(part) != null;
     }
 
-    void addLoops(int count) {
-        loops.addAndGet(count);
+    synchronized void hold(SharedBytes.Part part) {
+        Integer holders = shared.get(part);
+        shared.put(part, holders == null ? 1 : holders + 1);
+        add(holders == null ? part.cost() : 0);
     }
 
-    long evenShareOfALoop() {
-        return limit / Math.max(1, loops.get());
+    synchronized void release(SharedBytes.Part part) {
+        Integer holders = shared.get(part);
+        if (holders != null && holders > 1) {
+            shared.put(part, holders - 1);
+        } else {
+            shared.remove(part);
+            add(-part.cost());
+        }
     }
 }

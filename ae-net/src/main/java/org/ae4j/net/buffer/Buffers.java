@@ -1,14 +1,9 @@
 package org.ae4j.net.buffer;
 
-import static java.util.Objects.requireNonNull;
-
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import org.ae4j.AeEventLoop;
-import org.ae4j.spi.AeDrivenLoop;
 import org.jspecify.annotations.Nullable;
 
 /** The memory that one loop's connections share. Only the loop's owner may call it. */
@@ -16,18 +11,22 @@ public final class Buffers {
     /** The most bytes that fit in one piece. */
     public static final int MAX_SIZE = Chunk.MAX_CAPACITY;
 
-    private static final int LARGEST_POOLED = 4 << 20;
+    static final long NOT_LENT = -1;
 
     private final Workspace workspace = Workspace.take();
     private final Pool pool;
     private final OpenFiles files;
+    private final LastMessage lastMessage;
     /** Spare chunks, indexed by the logarithm of their capacity. */
     private final List<Pool.Shelf<Chunk>> chunks = new ArrayList<>();
 
     private final Pool.Shelf<Segment> segments;
-    private final ByteQueue lastMessage = new ByteQueue(this);
-    private final Map<Budget, Account> accounts = new HashMap<>();
+    private final Pool.Shelf<InputQueue> inputQueues;
+    private final Pool.Shelf<OutputQueue> outputQueues;
+
+    /** The buffer that the innermost handler is reading. */
     private @Nullable ByteBuffer lent;
+
     private int lentEnd;
     private int openLoans;
     private long loans;
@@ -37,12 +36,12 @@ public final class Buffers {
         pool = new Pool(loop);
         files = new OpenFiles(loop.io());
         segments = pool.shelf(Segment.BYTES, Segment::new);
-        for (int size = 1; size <= LARGEST_POOLED; size *= 2) {
+        inputQueues = pool.shelf(Tuning.TINY, () -> new InputQueue(this));
+        outputQueues = pool.shelf(Tuning.TINY, () -> new OutputQueue(this));
+        lastMessage = new LastMessage(new ByteQueue(this));
+        for (int size = 1; size <= Tuning.MOST_POOLED / 2; size *= 2) {
             int capacity = size;
-            chunks.add(pool.shelf(capacity, () -> new Chunk(capacity)));
-        }
-        if (loop instanceof AeDrivenLoop driven) {
-            driven.onDiscard(this::discard);
+            chunks.add(pool.shelf((int) Chunk.cost(capacity), () -> new Chunk(capacity)));
         }
     }
 
@@ -56,9 +55,19 @@ public final class Buffers {
         return pool;
     }
 
-    /** Counts one more member of the budget, and returns this loop's account with it. */
-    public Account join(Budget budget) {
-        return accounts.computeIfAbsent(budget, key -> new Account(this, key)).join();
+    /** A connection borrows a queue from here only while it holds input. */
+    public Pool.Shelf<InputQueue> inputQueues() {
+        return inputQueues;
+    }
+
+    /** A connection borrows a queue from here only while it holds output. */
+    public Pool.Shelf<OutputQueue> outputQueues() {
+        return outputQueues;
+    }
+
+    /** What was last copied while memory was short. */
+    public LastMessage lastMessage() {
+        return lastMessage;
     }
 
     /** Notes the buffer that a handler is about to read, and returns the one before, for {@link #endLoan}. */
@@ -79,45 +88,17 @@ public final class Buffers {
         loans++;
     }
 
-    /** The buffer that the innermost handler is reading. */
-    public ByteBuffer lent() {
-        return requireNonNull(lent);
-    }
-
-    /** Whether one handler runs inside another, in a nested pass. */
-    public boolean isLentTwice() {
-        return openLoans > 1;
-    }
-
-    /** Whether these may be bytes of a buffer that a handler is reading. A view of a direct buffer cannot be recognised for sure. */
+    /**
+     * If these may be bytes that a handler is reading, a number that stands for that call of the handler. A view of a
+     * direct buffer cannot be recognised for sure.
+     */
     @SuppressWarnings("ByteBufferBackingArray") // Only the identity of the arrays matters.
-    boolean mayBeLent(ByteBuffer bytes) {
-        if (lent == null || openLoans > 1) {
-            return openLoans > 1;
-        }
-        return bytes.remaining() <= lentEnd
+    long loanOf(ByteBuffer bytes) {
+        boolean mayBeLent = lent != null
+                && bytes.remaining() <= lentEnd
                 && bytes.isDirect() == lent.isDirect()
                 && (!bytes.hasArray() || bytes.array() == lent.array());
-    }
-
-    /** A number that changes whenever a handler is called or returns. */
-    long loans() {
-        return loans;
-    }
-
-    /** Call it at each flush, so that the message which was kept for comparing does not outlive its queues. */
-    public void forgetLastMessage() {
-        lastMessage.clear();
-    }
-
-    /** Gives up the native memory, once the loop has no more use for it. */
-    public void release() {
-        workspace.release();
-    }
-
-    /** The last long message that was copied while memory was short. */
-    ByteQueue lastMessage() {
-        return lastMessage;
+        return mayBeLent || openLoans > 1 ? loans : NOT_LENT;
     }
 
     OpenFiles files() {
@@ -129,30 +110,15 @@ public final class Buffers {
     }
 
     Chunk takeChunk(int capacity) {
-        return capacity > LARGEST_POOLED
-                ? new Chunk(capacity)
-                : shelfFor(capacity).take();
+        int shelf = Integer.numberOfTrailingZeros(capacity);
+        return shelf < chunks.size() ? chunks.get(shelf).take() : new Chunk(capacity);
     }
 
     void giveChunk(Chunk chunk) {
-        if (chunk.capacity() <= LARGEST_POOLED) {
+        int shelf = Integer.numberOfTrailingZeros(chunk.capacity());
+        if (shelf < chunks.size()) {
             chunk.bytes().limit(0);
-            shelfFor(chunk.capacity()).give(chunk);
+            chunks.get(shelf).give(chunk);
         }
-    }
-
-    void closed(Account account) {
-        forgetLastMessage();
-        accounts.remove(account.budget());
-    }
-
-    /** A simulated crash closes no connection, but budgets and native memory outlive the loop. */
-    private void discard() {
-        accounts.values().forEach(Account::writeOff);
-        release();
-    }
-
-    private Pool.Shelf<Chunk> shelfFor(int capacity) {
-        return chunks.get(Integer.numberOfTrailingZeros(capacity));
     }
 }

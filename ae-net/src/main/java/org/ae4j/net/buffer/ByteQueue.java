@@ -1,23 +1,15 @@
 package org.ae4j.net.buffer;
 
 import static java.util.Objects.requireNonNull;
+import static org.ae4j.net.buffer.Tuning.BATCH;
 
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** Bytes in order, as a list of segments. It holds memory only for the bytes that are in it, and never moves them. */
 public final class ByteQueue {
-    /** A chunk of this size is still small enough for the garbage collector to handle like any other object. */
-    private static final int LARGEST_CHUNK = 64 << 10;
-
-    /** Roughly the bytes of heap that a queued file takes. */
-    private static final int FILE_BYTES = 256;
-
-    /** Segments take heap even where their bytes are shared. They are charged in batches, so a short queue pays nothing. */
-    private static final int BATCH = 64, BATCH_BYTES = BATCH * Segment.BYTES;
-
     private final Buffers buffers;
-    /** The account that its chunks are charged to. */
+    /** The account that its memory is charged to. */
     private @Nullable Account account;
 
     private @Nullable Segment head;
@@ -36,9 +28,13 @@ public final class ByteQueue {
         return size;
     }
 
-    /** About how much memory its bytes take. */
-    long held() {
+    /** Its size, with each file counted as the heap that it takes. */
+    long sizeInMemory() {
         return size - notInMemory;
+    }
+
+    long costOfSegments() {
+        return (long) segments * Segment.BYTES;
     }
 
     @Nullable
@@ -46,9 +42,21 @@ public final class ByteQueue {
         return head;
     }
 
+    /** The most that it would take of the budget to copy this many more bytes. */
+    long costOf(int count) {
+        int beyond = count - (tail == null ? 0 : tail.room());
+        long chunks = ((long) beyond + BATCH - 1) / BATCH;
+        return beyond <= 0 ? 0 : chunks * (Chunk.cost(nextCapacity(beyond)) + Segment.BYTES);
+    }
+
     /** Copies all the bytes. */
     public void add(Account payer, ByteBuffer bytes) {
-        add(payer, bytes, null);
+        while (bytes.hasRemaining()) {
+            if (tail == null || tail.room() == 0) {
+                add(payer, payer.take(nextCapacity(bytes.remaining())), 0, 0);
+            }
+            size += requireNonNull(tail).add(bytes);
+        }
     }
 
     /** Adds a part of a store, without a copy. */
@@ -61,58 +69,28 @@ public final class ByteQueue {
             tail.link(segment);
         }
         tail = segment;
-        if (++segments % BATCH == 0) {
-            payer.charge(BATCH_BYTES);
-        }
+        segments++;
         size += count;
-        if (store instanceof QueuedFile) {
-            notInMemory += count - FILE_BYTES;
-            payer.charge(FILE_BYTES);
-        }
+        notInMemory += store instanceof QueuedFile ? count - QueuedFile.BYTES : 0;
+        payer.charge(segment.cost());
     }
 
-    /** How much more of the budget one more segment would take. */
-    long costOfSegment() {
-        return (segments + 1) % BATCH == 0 ? BATCH_BYTES : 0;
-    }
-
-    /** About how much more of the budget it would take with this many more bytes. */
-    long costOf(int count) {
-        int beyond = count - (tail == null ? 0 : tail.room());
-        return beyond <= 0 ? 0 : Budget.cost(Math.max(beyond, nextCapacity(beyond)));
-    }
-
-    /** Copies all the bytes. If {@code twin} is given, it gets them too, without a copy. */
-    void add(Account payer, ByteBuffer bytes, @Nullable ByteQueue twin) {
-        while (bytes.hasRemaining()) {
-            if (tail == null || tail.room() == 0) {
-                add(payer, payer.take(nextCapacity(bytes.remaining())), 0, 0);
-            }
-            Segment last = requireNonNull(tail);
-            int count = last.add(bytes);
-            size += count;
-            if (twin != null) {
-                twin.add(payer, last.store(), last.from() + last.size() - count, count);
-            }
-        }
-    }
-
-    /** If the other queue holds exactly these bytes, and on this account, adds them from there without a copy. */
-    boolean addIfIn(ByteQueue other, Account payer, ByteBuffer bytes) {
-        if (other.account != payer || other.size != bytes.remaining()) {
-            return false;
-        }
-        int index = bytes.position();
-        for (Segment segment = other.head; segment != null; segment = segment.next()) {
-            if (!segment.matches(bytes, index)) {
-                return false;
-            }
-            index += (int) segment.size();
-        }
+    /** Adds the bytes of another queue, without a copy. */
+    void addAll(Account payer, ByteQueue other) {
         for (Segment segment = other.head; segment != null; segment = segment.next()) {
             add(payer, segment.store(), segment.from(), segment.size());
         }
-        return true;
+    }
+
+    /** Whether it has copied these bytes and no others, and on this account. */
+    boolean holdsExactly(Account payer, ByteBuffer bytes) {
+        boolean same = account == payer && size == bytes.remaining();
+        int index = bytes.position();
+        for (Segment segment = head; same && segment != null; segment = segment.next()) {
+            same = segment.matches(bytes, index);
+            index += (int) segment.size();
+        }
+        return same;
     }
 
     /** Copies as many of the first bytes as fit, and keeps them. They must all have been added by a copy. */
@@ -136,16 +114,12 @@ public final class ByteQueue {
         while (head != null && head.size() <= left) {
             Segment first = head;
             left -= first.size();
-            if (first.store() instanceof QueuedFile) {
-                notInMemory -= first.size() - FILE_BYTES;
-                requireNonNull(account).charge(-FILE_BYTES);
-            }
+            notInMemory -= first.store() instanceof QueuedFile ? first.size() - QueuedFile.BYTES : 0;
             head = first.next();
-            first.close(requireNonNull(account));
+            segments--;
+            requireNonNull(account).charge(-first.cost());
+            first.close(account);
             buffers.segments().give(first);
-            if (segments-- % BATCH == 0) {
-                account.charge(-BATCH_BYTES);
-            }
         }
         if (head == null) {
             tail = null;
@@ -164,6 +138,6 @@ public final class ByteQueue {
     /** Chunks double while they follow one another, so that many small writes need few of them. */
     private int nextCapacity(int needed) {
         int doubled = tail != null && tail.isPrivate() ? 2 * (int) tail.size() : 0;
-        return Chunk.capacityFor(Math.min(LARGEST_CHUNK, Math.max(needed, doubled)));
+        return Chunk.capacityFor(Math.min(BATCH, Math.max(needed, doubled)));
     }
 }

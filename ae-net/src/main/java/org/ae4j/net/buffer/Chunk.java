@@ -4,13 +4,16 @@ import java.nio.ByteBuffer;
 
 /** A piece of heap, with a capacity that is a power of two. Bytes are only ever added, so its holders can share them. */
 final class Chunk extends Store {
-    static final int MIN_CAPACITY = 64, MAX_CAPACITY = 1 << 30;
+    static final int MAX_CAPACITY = 1 << 30;
 
     /**
      * A buffer that a handler sees has this much room that is never filled. Its limit is then below its capacity, so a
      * handler that clears or compacts it is always found out.
      */
     static final int GUARD = 1;
+
+    /** The heap that its three objects take beside the bytes. */
+    private static final int OVERHEAD = 104;
 
     private final ByteBuffer bytes;
 
@@ -19,7 +22,12 @@ final class Chunk extends Store {
     }
 
     static int capacityFor(int size) {
-        return size <= MIN_CAPACITY ? MIN_CAPACITY : Integer.highestOneBit(size - 1) << 1;
+        return Integer.highestOneBit(Math.max(Tuning.TINY, size) - 1) << 1;
+    }
+
+    /** The heap that a chunk takes. */
+    static long cost(int capacity) {
+        return (long) capacity + OVERHEAD;
     }
 
     /** The memory. Its limit is the end of what has been added. */

@@ -13,8 +13,7 @@ public final class InputQueue {
     private final ByteQueue ahead;
     private @Nullable Chunk kept;
 
-    /** An empty queue. */
-    public InputQueue(Buffers buffers) {
+    InputQueue(Buffers buffers) {
         ahead = new ByteQueue(buffers);
     }
 
@@ -25,7 +24,7 @@ public final class InputQueue {
 
     /** About how much memory it holds. */
     public long held() {
-        return (kept == null ? 0 : kept.capacity()) + ahead.size();
+        return (kept == null ? 0 : Chunk.cost(kept.capacity())) + ahead.size();
     }
 
     /** How many bytes are kept. */
@@ -40,7 +39,13 @@ public final class InputQueue {
 
     /** How much more of the budget it would take to {@link #keep} this many more bytes. */
     public long costOfKeeping(int count) {
-        return Budget.cost(capacityFor(count)) - Budget.cost(kept == null ? 0 : kept.capacity());
+        int capacity = capacityFor(count);
+        return kept == null ? Chunk.cost(capacity) : capacity - kept.capacity();
+    }
+
+    /** How much more of the budget it would take to {@link #addAhead} this many bytes. */
+    public long costOfAhead(int count) {
+        return ahead.costOf(count);
     }
 
     /** Adds to the kept bytes, in amortised time proportional to the new ones. Together they must fit in one piece. */

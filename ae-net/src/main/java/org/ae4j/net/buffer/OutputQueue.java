@@ -1,9 +1,15 @@
 package org.ae4j.net.buffer;
 
+import static org.ae4j.net.buffer.Tuning.PAGE;
+import static org.ae4j.net.buffer.Tuning.TINY;
+import static org.ae4j.net.buffer.Tuning.TRANSFER;
+
 import java.io.EOFException;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.file.FileSystemException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 
 /**
@@ -11,37 +17,45 @@ import java.nio.file.Path;
  * lie in segments, each of which is a copy on the heap, a user's shared buffer or a part of a file. They are never in both.
  */
 public final class OutputQueue {
-    /** Below this size, a segment of its own would save little over a copy. */
-    private static final int LEAST_SHARED = 256;
-    /** The most shared bytes that a queue keeps in the outbox. It has to copy those that its peer does not take. */
-    private static final int MOST_SHARED_IN_OUTBOX = 4 << 10;
-
-    /** How much of a file one call sends. The kernel copies nothing, so it takes no longer than a copied transfer. */
-    private static final int FILE_TRANSFER_SIZE = 2 << 20;
-    /** If a file is replaced this often between reading its attributes and opening it, the write fails. */
-    private static final int MOST_OPENS = 4;
+    /** How bytes are kept outside the outbox. */
+    public enum Keep {
+        COPY,
+        /** As a copy that is also used for the same message to other connections. */
+        COPY_ONCE,
+        SHARE
+    }
 
     private final Buffers buffers;
     private final Workspace workspace;
+    private final LastMessage lastMessage;
     private final ByteQueue segments;
     private int postedAt;
     private int posted;
+    /** Bytes that the sink has taken, and not yet passed to the kernel. */
+    private int inSink;
+    /** How much is gathered for one write. It shrinks if the sink takes nothing, or leaves what was read from a file. */
+    private int piece = TRANSFER;
 
-    /** An empty queue. */
-    public OutputQueue(Buffers buffers) {
+    OutputQueue(Buffers buffers) {
         this.buffers = buffers;
         this.workspace = buffers.workspace();
+        this.lastMessage = buffers.lastMessage();
         this.segments = new ByteQueue(buffers);
     }
 
-    /** How many bytes wait. */
+    /** How many bytes are not yet with the kernel. */
     public long size() {
-        return posted + segments.size();
+        return inSink + posted + segments.size();
     }
 
-    /** About how much memory its bytes take. Those of files take none. */
+    /** Its size, with each file counted as the heap that it takes. */
+    public long sizeInMemory() {
+        return posted + segments.sizeInMemory();
+    }
+
+    /** About how much heap it holds, alone or with others. */
     public long held() {
-        return posted + segments.held();
+        return sizeInMemory() + segments.costOfSegments();
     }
 
     /** Whether its bytes are in the outbox. If so, they must be sent or moved before the outbox is emptied. */
@@ -60,11 +74,11 @@ public final class OutputQueue {
 
     /**
      * As {@link #post}, for a short message that many get. It is copied for the first of them only, so a pass's broadcasts
-     * lie end to end in the outbox, and every connection sends them from there.
+     * lie end to end in the outbox, and every connection sends them from there. It must copy what its peer does not take.
      */
     public boolean postShared(ByteBuffer bytes) {
         int count = bytes.remaining();
-        if (count >= LEAST_SHARED || posted + count > MOST_SHARED_IN_OUTBOX) {
+        if (count >= TINY || posted + count > PAGE) {
             return false;
         }
         if (!mayContinueAt(workspace.outboxEnd() - count) || !workspace.endsWith(bytes)) {
@@ -74,116 +88,122 @@ public final class OutputQueue {
         return true;
     }
 
-    /** Adds the bytes without a copy, if they repeat the last message that was copied while memory was short. */
-    public boolean repeat(Account account, ByteBuffer bytes) {
-        leaveOutbox(account);
-        return addIfRepeated(account, bytes);
-    }
-
-    /** About how much of the budget a {@link #copy} of this many bytes would take. */
-    public long costOf(int count) {
-        return segments.costOf(count);
-    }
-
-    /** Copies the bytes to the heap, whatever the budget has left. */
-    public void copy(Account account, ByteBuffer bytes) {
-        leaveOutbox(account);
-        boolean worthSharing = isWorthSharing(account, bytes);
-        if (worthSharing) {
-            buffers.forgetLastMessage();
-        }
-        segments.add(account, bytes, worthSharing ? buffers.lastMessage() : null);
-    }
-
-    /** About how much of the budget it would take to {@link #share} these bytes. */
-    public long costOfSharing(Account account, ByteBuffer bytes) {
-        return account.costOfSharing(bytes) + segments.costOfSegment();
-    }
-
-    /** Adds the remaining bytes without a copy. Their position does not move. */
-    public void share(Account account, ByteBuffer bytes) {
-        leaveOutbox(account);
-        segments.add(account, account.share(bytes), 0, bytes.remaining());
-    }
-
-    /**
-     * Adds a part of a file, or else throws and adds nothing.
-     *
-     * @param count negative for all of the file
-     */
-    public void addFile(Account account, Path path, long position, long count, Sink sink) throws IOException {
-        for (int opens = 0; opens < MOST_OPENS; opens++) {
-            QueuedFile.Version version = QueuedFile.Version.of(path);
-            long length = count < 0 ? version.size() : count;
-            if (position > version.size() - length) {
-                throw new EOFException(path + " has " + version.size() + " bytes, and not the " + length
-                        + " that were asked for from position " + position);
-            }
-            QueuedFile file = buffers.files().get(path, version);
-            file.hold();
-            try {
-                if (file.open(length, sink.isPlain())) {
-                    if (length > 0) {
-                        leaveOutbox(account);
-                        segments.add(account, file, position, length);
-                    }
-                    return;
-                }
-            } finally {
-                file.release(account);
-                buffers.files().closeExtra();
-            }
-        }
-        throw new FileSystemException(path.toString(), null, "It is replaced faster than it can be opened");
+    /** How much of the budget it would take to {@link #leaveOutbox}. */
+    public long costOfLeavingOutbox() {
+        return segments.costOf(posted);
     }
 
     /** Moves what it has in the outbox to the heap. */
-    public void leaveOutbox(Account account) {
+    public void leaveOutbox(Account account, Keep keep) {
         if (posted > 0) {
             ByteBuffer bytes = workspace.outbox(postedAt, posted);
-            if (!addIfRepeated(account, bytes)) {
-                // These bytes must not displace a message that is being written to many.
-                boolean remember =
-                        isWorthSharing(account, bytes) && buffers.lastMessage().size() == 0;
-                segments.add(account, bytes, remember ? buffers.lastMessage() : null);
-            }
             posted = 0;
+            // These bytes must not displace a message that is being written to many.
+            add(account, bytes, lastMessage.isEmpty() || lastMessage.is(account, bytes) ? keep : Keep.COPY);
+        }
+    }
+
+    /** How much of the budget it would take to {@link #add} these bytes. */
+    public long costOf(Account account, ByteBuffer bytes, Keep keep) {
+        if (keep == Keep.SHARE) {
+            return account.costOfSharing(bytes) + Segment.BYTES;
+        }
+        boolean repeats = keep == Keep.COPY_ONCE && lastMessage.is(account, bytes);
+        return repeats ? lastMessage.costOfRepeating() : segments.costOf(bytes.remaining());
+    }
+
+    /** Adds the remaining bytes to a queue that is not in the outbox. Their position may move, unless they are shared. */
+    public void add(Account account, ByteBuffer bytes, Keep keep) {
+        if (keep == Keep.SHARE) {
+            segments.add(account, account.share(bytes), 0, bytes.remaining());
+        } else if (keep == Keep.COPY_ONCE && bytes.remaining() >= TINY) {
+            lastMessage.addTo(segments, account, bytes);
+        } else {
+            segments.add(account, bytes);
         }
     }
 
     /**
-     * Sends about {@code most} bytes, if there are so many, and returns whether the sink took all that it was given.
-     * Unless its bytes are in the outbox, that must be empty, since they are gathered there.
+     * Adds a part of a file to a queue that is not in the outbox, or else throws and adds nothing. A small file is read at
+     * once. That spares it a descriptor, and files such as those in {@code /proc} give no true size.
+     *
+     * @param count negative for all of the file
      */
-    public boolean sendTo(Sink sink, int most) throws IOException {
-        if (posted > 0) {
-            ByteBuffer front = workspace.outbox(postedAt, Math.min(posted, most));
-            int count = sink.write(front);
-            postedAt += count;
-            posted -= count;
-            return !front.hasRemaining();
+    public void addFile(Account account, Path path, long position, long count) throws IOException {
+        for (int tries = 0; tries < Tuning.MOST_TRIES; tries++) {
+            QueuedFile.Version version = QueuedFile.Version.of(path);
+            if (version.size() <= PAGE) {
+                byte[] content;
+                try (InputStream in = Files.newInputStream(path)) {
+                    content = in.readNBytes(TRANSFER);
+                }
+                if (content.length < TRANSFER) {
+                    int length = (int) lengthOfPart(path, content.length, position, count);
+                    segments.add(account, ByteBuffer.wrap(content, (int) position, length));
+                    return;
+                }
+            } else {
+                long length = lengthOfPart(path, version.size(), position, count);
+                QueuedFile file = buffers.files().open(path, version);
+                if (file != null) {
+                    file.hold();
+                    if (length > 0) {
+                        segments.add(account, file, position, length);
+                    }
+                    file.release(account);
+                    return;
+                }
+            }
         }
-        long goal = Math.max(0, segments.size() - most);
-        boolean taken = true;
-        while (taken && segments.size() > goal) {
-            taken = sendOnce(sink, most);
-        }
-        return taken;
+        throw new FileSystemException(
+                path.toString(), null, "It is far longer than its size says, or is replaced at every attempt");
     }
 
-    /** Drops all the bytes. */
+    /**
+     * Sends about one transfer, if there is so much, and returns whether the kernel took all that it was given. Unless its
+     * bytes are in the outbox, that must be empty, since they are gathered there.
+     *
+     * @param copyFiles whether the kernel must get a copy of a file's bytes, and not the file's own pages
+     */
+    public boolean sendTo(Sink sink, boolean copyFiles) throws IOException {
+        try {
+            boolean taken = sink.flush();
+            if (taken && posted > 0) {
+                ByteBuffer front = workspace.outbox(postedAt, Math.min(posted, TRANSFER));
+                int count = sink.write(front);
+                postedAt += count;
+                posted -= count;
+                return !front.hasRemaining() && sink.unflushed() == 0;
+            }
+            for (long goal = Math.max(0, segments.size() - TRANSFER); taken && segments.size() > goal; ) {
+                long before = segments.size();
+                taken = sendOnce(sink, copyFiles) && sink.unflushed() == 0;
+                if (taken) {
+                    piece = Math.min(TRANSFER, 2 * piece);
+                } else if (segments.size() == before || segments.sizeInMemory() < segments.size()) {
+                    piece = Math.max(PAGE, piece / 8);
+                }
+            }
+            return taken;
+        } finally {
+            inSink = sink.unflushed();
+        }
+    }
+
+    /** Drops all the bytes, and makes the queue as good as new. */
     public void clear() {
         posted = 0;
+        inSink = 0;
+        piece = TRANSFER;
         segments.clear();
     }
 
-    private boolean addIfRepeated(Account account, ByteBuffer bytes) {
-        return account.budget().hasRoom(segments.costOfSegment())
-                && segments.addIfIn(buffers.lastMessage(), account, bytes);
-    }
-
-    private static boolean isWorthSharing(Account account, ByteBuffer bytes) {
-        return bytes.remaining() >= LEAST_SHARED && account.budget().isTight();
+    private static long lengthOfPart(Path path, long size, long position, long count) throws EOFException {
+        if (count >= 0 && position > size - count) {
+            throw new EOFException(path + " has " + size + " bytes, and not the " + count
+                    + " that were asked for from position " + position);
+        }
+        return count < 0 ? size : count;
     }
 
     private boolean mayContinueAt(int index) {
@@ -196,33 +216,30 @@ public final class OutputQueue {
     }
 
     /** Gathers segments by a copy, up to the first that is better sent from where it is. */
-    private boolean sendOnce(Sink sink, int most) throws IOException {
-        ByteBuffer gathered = workspace.outbox(0, most);
+    private boolean sendOnce(Sink sink, boolean copyFiles) throws IOException {
+        ByteBuffer gathered = workspace.outbox(0, piece);
         for (Segment next = segments.head(); next != null && gathered.hasRemaining(); next = next.next()) {
-            try {
-                Store store = next.store();
-                int file = sink.isPlain() ? store.descriptor(next.size()) : Store.NO_DESCRIPTOR;
+            Store store = next.store();
+            if (sink instanceof Sink.Plain socket && !(copyFiles && store instanceof QueuedFile)) {
+                int file = store.descriptor(next.size());
                 if (file != Store.NO_DESCRIPTOR) {
-                    return sendFile(sink, gathered.flip(), next, file);
+                    return sendFile(socket, gathered.flip(), next, file);
                 }
-                ByteBuffer view =
-                        sink.isPlain() ? store.nativeView(next.from(), (int) Math.min(next.size(), most)) : null;
+                ByteBuffer view = store.nativeView(next.from(), (int) Math.min(next.size(), TRANSFER));
                 if (view != null) {
-                    segments.remove(workspace.write(sink, gathered.flip(), view));
+                    segments.remove(workspace.write(socket, gathered.flip(), view));
                     return !view.hasRemaining();
                 }
-                store.copyTo(gathered, next.from(), (int) Math.min(next.size(), gathered.remaining()));
-            } finally {
-                buffers.files().closeExtra();
             }
+            store.copyTo(gathered, next.from(), (int) Math.min(next.size(), gathered.remaining()));
         }
         segments.remove(sink.write(gathered.flip()));
         return !gathered.hasRemaining();
     }
 
-    private boolean sendFile(Sink sink, ByteBuffer head, Segment segment, int file) throws IOException {
-        long wanted = Math.min(segment.size(), FILE_TRANSFER_SIZE);
-        long count = sink.sendFile(head, file, segment.from(), wanted);
+    private boolean sendFile(Sink.Plain socket, ByteBuffer head, Segment segment, int file) throws IOException {
+        long wanted = Math.min(segment.size(), Tuning.FILE_TRANSFER);
+        long count = socket.sendFile(head, file, segment.from(), wanted);
         if (count < 0) {
             throw ((QueuedFile) segment.store()).shrank();
         }

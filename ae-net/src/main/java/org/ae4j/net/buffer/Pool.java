@@ -1,21 +1,18 @@
 package org.ae4j.net.buffer;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 import org.ae4j.Ae;
 import org.ae4j.AeEventLoop;
 
-/** One loop's spare objects, so that steady work makes no garbage. What goes unused for a second is let go. */
+/**
+ * One loop's spare objects, so that steady work makes no garbage. What goes unused for a second is let go, unless the
+ * pool is too small to be worth a timer.
+ */
 public final class Pool {
-    private static final long MOST_POOLED =
-            Math.min(32 << 20, Runtime.getRuntime().maxMemory() / 32);
-    /** A pool this small is not worth a timer. */
-    private static final long ALWAYS_KEPT = 32 << 10;
-
     private static final long NO_TIMER = -1;
 
     private final AeEventLoop loop;
@@ -28,7 +25,7 @@ public final class Pool {
     }
 
     /** Adds a shelf for objects of about this many bytes each. */
-    public <T> Shelf<T> shelf(int bytesEach, Supplier<T> maker) {
+    <T> Shelf<T> shelf(int bytesEach, Supplier<T> maker) {
         Shelf<T> shelf = new Shelf<>(bytesEach, maker);
         shelves.add(shelf);
         return shelf;
@@ -47,8 +44,8 @@ public final class Pool {
         for (Shelf<?> shelf : shelves) {
             shelf.discard(shelf.fewest);
         }
-        if (pooled > ALWAYS_KEPT) {
-            return SECONDS.toMillis(1);
+        if (pooled > Tuning.BATCH) {
+            return NANOSECONDS.toMillis(Tuning.QUIET);
         }
         trimTimer = NO_TIMER;
         return Ae.NOMORE;
@@ -58,7 +55,7 @@ public final class Pool {
     public final class Shelf<T> {
         private final int bytesEach;
         private final Supplier<T> maker;
-        private final ArrayDeque<T> spares = new ArrayDeque<>();
+        private final ArrayList<T> spares = new ArrayList<>();
         /** The fewest spares that the shelf has held since the last trim. That many were not needed. */
         private int fewest;
 
@@ -74,25 +71,24 @@ public final class Pool {
             }
             fewest = Math.min(fewest, spares.size() - 1);
             pooled -= bytesEach;
-            return spares.removeLast();
+            return spares.remove(spares.size() - 1);
         }
 
         /** Keeps the object for the next taker, if there is room. */
         public void give(T spare) {
-            if (pooled + bytesEach > MOST_POOLED) {
+            if (pooled + bytesEach > Tuning.MOST_POOLED) {
                 return;
             }
-            spares.addLast(spare);
+            spares.add(spare);
             pooled += bytesEach;
-            if (trimTimer == NO_TIMER && pooled > ALWAYS_KEPT) {
-                trimTimer = loop.createTimeEvent(SECONDS.toMillis(1), (l, id, data) -> trim());
+            if (trimTimer == NO_TIMER && pooled > Tuning.BATCH) {
+                trimTimer = loop.createTimeEvent(NANOSECONDS.toMillis(Tuning.QUIET), (l, id, data) -> trim());
             }
         }
 
         private void discard(int count) {
-            for (int i = 0; i < count; i++) {
-                spares.removeFirst();
-            }
+            spares.subList(0, count).clear();
+            spares.trimToSize();
             pooled -= (long) count * bytesEach;
             fewest = spares.size();
         }

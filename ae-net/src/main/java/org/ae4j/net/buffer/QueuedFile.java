@@ -1,7 +1,5 @@
 package org.ae4j.net.buffer;
 
-import static java.util.Objects.requireNonNull;
-
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedByInterruptException;
@@ -10,17 +8,14 @@ import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
-import java.nio.file.attribute.FileTime;
+import java.util.List;
+import org.ae4j.AeIo;
 import org.jspecify.annotations.Nullable;
 
-/** A file whose bytes are queued. It may be closed meanwhile, and makes sure that it opens the same file again. */
+/** An open file whose bytes are queued. It is read through the backend's descriptor, or else through a channel. */
 final class QueuedFile extends Store {
-    /**
-     * Tells a file from another that has taken its name. A file system may reuse a key, so the time counts too.
-     *
-     * @param key the file system's identity for it, or its path where there is none
-     */
-    record Version(Object key, FileTime modified, long size) {
+    /** @param key tells the file from any other that may take its name while it is open */
+    record Version(Object key, long size) {
         static Version of(Path path) throws IOException {
             BasicFileAttributes file = Files.readAttributes(path, BasicFileAttributes.class);
             if (!file.isRegularFile()) {
@@ -28,87 +23,61 @@ final class QueuedFile extends Store {
                         path.toString(), null, file.isDirectory() ? "Is a directory" : "Is not a regular file");
             }
             Object key = file.fileKey();
-            return new Version(key != null ? key : path.toAbsolutePath(), file.lastModifiedTime(), file.size());
+            return new Version(
+                    key != null ? key : List.of(path.toAbsolutePath(), file.lastModifiedTime(), file.size()),
+                    file.size());
         }
     }
 
-    /** Below this size, reading a file costs less than sending it in a system call of its own. */
-    private static final int LEAST_UNCOPIED = 4 << 10;
+    /** Roughly the bytes of heap that a queued file takes. */
+    static final int BYTES = 256;
 
-    private final OpenFiles files;
-    private final Version version;
-    private Path path;
-    private int descriptor = NO_DESCRIPTOR;
+    private final AeIo io;
+    private final Path path;
+    private final Object key;
+    private final int descriptor;
+    private final Table<Object, QueuedFile> queued;
     private @Nullable FileChannel channel;
-    private boolean wasOpen;
 
-    QueuedFile(OpenFiles files, Path path, Version version) {
-        this.files = files;
+    private QueuedFile(AeIo io, Path path, Object key, int descriptor, Table<Object, QueuedFile> queued) {
+        this.io = io;
         this.path = path;
-        this.version = version;
+        this.key = key;
+        this.descriptor = descriptor;
+        this.queued = queued;
     }
 
-    /** Records the file's latest name, since it may have been renamed after it was first queued. */
-    void isNowAt(Path latest) {
-        path = latest;
-    }
-
-    /** Opens it in the way that sending this many bytes will need. Returns false if it has been replaced already. */
-    boolean open(long count, boolean plain) throws IOException {
-        if (descriptor != NO_DESCRIPTOR && plain) {
-            return true;
+    /** Takes over the descriptor, if there is one, and enters the table. Returns null if the file has been replaced. */
+    static @Nullable QueuedFile open(AeIo io, Path path, Object key, int descriptor, Table<Object, QueuedFile> queued)
+            throws IOException {
+        QueuedFile file = new QueuedFile(io, path, key, descriptor, queued);
+        if (!file.openIfSame()) {
+            return null;
         }
-        if (plain && count >= LEAST_UNCOPIED && channel == null) {
-            descriptor = files.openDescriptor(this, path);
-            if (descriptor != NO_DESCRIPTOR) {
-                return keepIfSame();
-            }
-        }
-        if (channel == null) {
-            channel = files.openChannel(this, path);
-            return keepIfSame();
-        }
-        return true;
+        queued.put(key, file);
+        return file;
     }
 
     @Override
-    int descriptor(long count) throws SourceException {
-        reopen(count, true);
-        return descriptor;
+    int descriptor(long count) {
+        return count >= Tuning.PAGE ? descriptor : NO_DESCRIPTOR;
     }
 
     @Override
     void copyTo(ByteBuffer into, long from, int count) throws SourceException {
         int limit = into.limit();
         int start = into.position();
-        boolean interrupted = false;
+        int read = 0;
         try {
-            into.limit(start + count);
-            while (into.hasRemaining()) {
-                reopen(count, false);
-                // An interrupt is for the loop to act on, and would close the channel.
-                interrupted |= Thread.interrupted();
-                read(into, from + into.position() - start);
+            for (into.limit(start + count); into.hasRemaining() && read >= 0; ) {
+                read = read(into, from + into.position() - start);
             }
-        } finally {
-            into.limit(limit);
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
-        }
-    }
-
-    private void read(ByteBuffer into, long position) throws SourceException {
-        int count = 0;
-        try {
-            count = requireNonNull(channel).read(into, position);
-        } catch (ClosedByInterruptException e) {
-            // The interrupt came during the read, so the file has to be opened again.
-            close();
         } catch (IOException e) {
             throw new SourceException("cannot read " + path + ": " + e, e);
+        } finally {
+            into.limit(limit);
         }
-        if (count < 0) {
+        if (read < 0) {
             throw shrank();
         }
     }
@@ -119,45 +88,52 @@ final class QueuedFile extends Store {
 
     @Override
     void free(Account account) {
-        files.forget(version);
+        queued.remove(key);
         close();
     }
 
-    void close() {
-        if (descriptor != NO_DESCRIPTOR) {
-            files.close(descriptor);
-            descriptor = NO_DESCRIPTOR;
+    private int read(ByteBuffer into, long position) throws IOException {
+        if (channel == null) {
+            return io.readFile(descriptor, position, into);
         }
-        if (channel != null) {
-            files.close(channel);
-            channel = null;
-        }
-    }
-
-    private void reopen(long count, boolean plain) throws SourceException {
-        boolean same;
+        // An interrupt is for the loop to act on, and would close the channel.
+        boolean interrupted = Thread.interrupted();
         try {
-            same = open(count, plain);
-        } catch (IOException e) {
-            throw new SourceException("cannot open " + path + " again to send it: " + e, e);
-        }
-        if (!same) {
-            throw new SourceException(path + " changed while it waited to be sent", null);
+            return channel.read(into, position);
+        } catch (ClosedByInterruptException e) {
+            // This one came during the read itself.
+            if (!openIfSame()) {
+                throw e;
+            }
+            return 0;
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
         }
     }
 
-    private boolean keepIfSame() throws IOException {
+    private boolean openIfSame() throws IOException {
         boolean same = false;
         try {
-            Version now = Version.of(path);
-            // At the first open only the identity must match, since the file may be a log that is growing.
-            same = wasOpen ? now.equals(version) : now.key.equals(version.key);
-            wasOpen = true;
+            channel = descriptor == NO_DESCRIPTOR ? FileChannel.open(path) : null;
+            same = Version.of(path).key.equals(key);
             return same;
         } finally {
             if (!same) {
                 close();
             }
+        }
+    }
+
+    private void close() {
+        io.close(descriptor);
+        try {
+            if (channel != null) {
+                channel.close();
+            }
+        } catch (IOException e) {
+            // It was only read, so nothing is lost.
         }
     }
 }

@@ -31,6 +31,11 @@ final class Segment {
         next = null;
     }
 
+    /** The heap that it takes, with that of a file, which has no bytes to be counted by. */
+    int cost() {
+        return store instanceof QueuedFile ? BYTES + QueuedFile.BYTES : BYTES;
+    }
+
     Store store() {
         return requireNonNull(store);
     }

@@ -5,50 +5,57 @@ import org.jspecify.annotations.Nullable;
 
 /** A part of a user's buffer that is queued on any number of one loop's connections, with no copy for each. */
 final class SharedBytes extends Store {
-    /** Below this size, gathering by a copy costs less than a part of its own in a system call. */
-    private static final int LEAST_UNCOPIED = 8 << 10;
-    /** A file in memory saves the kernel a copy for each connection. Making it pays only from this size and this many connections. */
-    private static final int LEAST_FOR_FILE = 16 << 10, FEWEST_FOR_FILE = 24;
+    /**
+     * Names the bytes by where they are. Buffers with equal bytes are still different memory.
+     *
+     * @param loan the number of the call of {@code onData} whose buffer this may be, or {@link Buffers#NOT_LENT}
+     */
+    @SuppressWarnings("ReferenceEquality")
+    record Part(ByteBuffer buffer, int offset, int size, long loan) {
+        /** The heap that the buffer's own objects and ours take. */
+        private static final int OVERHEAD = 320;
 
-    private static final long NO_COPY = -1;
+        long cost() {
+            return (long) size + OVERHEAD;
+        }
 
-    private final ByteBuffer original;
-    private final int offset;
+        boolean is(ByteBuffer other, int from, int count, long otherLoan) {
+            return buffer == other && offset == from && size == count && loan == otherLoan;
+        }
+
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Part part && part.is(buffer, offset, size, loan);
+        }
+
+        @Override
+        public int hashCode() {
+            return System.identityHashCode(buffer) + 31 * offset + 961 * (int) loan + size;
+        }
+    }
+
+    private final Part part;
     private final ByteBuffer bytes;
     private final Buffers buffers;
-    /** If the bytes are a copy of {@code onData}'s buffer, the number of the call in which it was made. */
-    private final long loan;
-
     private int memoryFile = NO_DESCRIPTOR;
 
-    SharedBytes(ByteBuffer original, Buffers buffers) {
-        this.original = original;
-        this.offset = original.position();
+    SharedBytes(Part part, Buffers buffers) {
+        this.part = part;
         this.buffers = buffers;
+        ByteBuffer view = part.buffer.slice();
         // The loop is about to use onData's buffer again, so its bytes are copied, once for all who get them.
-        boolean copy = buffers.mayBeLent(original);
-        this.bytes = copy ? ByteBuffer.allocate(original.remaining()).put(original.duplicate()) : original.slice();
-        this.loan = copy ? buffers.loans() : NO_COPY;
+        this.bytes = part.loan == Buffers.NOT_LENT
+                ? view
+                : ByteBuffer.allocate(part.size).put(view);
     }
 
-    /** A tiny buffer still takes a few objects to keep track of. */
-    static long cost(int size) {
-        return Math.max(size, 256);
+    static Part partOf(ByteBuffer bytes, Buffers buffers) {
+        return new Part(bytes, bytes.position(), bytes.remaining(), buffers.loanOf(bytes));
     }
 
-    ByteBuffer original() {
-        return original;
-    }
-
-    int size() {
-        return bytes.capacity();
-    }
-
-    /** Whether it stands for the part of its buffer that is between position and limit now. */
-    boolean isCurrent() {
-        return original.position() == offset
-                && original.remaining() == size()
-                && (loan == NO_COPY || loan == buffers.loans());
+    /** Whether it has the bytes that are between the buffer's position and its limit now. */
+    boolean standsFor(ByteBuffer other) {
+        return part.is(other, other.position(), other.remaining(), buffers.loanOf(other));
     }
 
     @Override
@@ -59,7 +66,7 @@ final class SharedBytes extends Store {
 
     @Override
     int descriptor(long count) {
-        if (memoryFile == NO_DESCRIPTOR && count >= LEAST_FOR_FILE && holders() >= FEWEST_FOR_FILE) {
+        if (memoryFile == NO_DESCRIPTOR && count >= Tuning.UNCOPIED && holders() >= Tuning.FEWEST_FOR_FILE) {
             memoryFile = buffers.files().tryMemoryFile(bytes.clear());
         }
         return memoryFile;
@@ -68,16 +75,17 @@ final class SharedBytes extends Store {
     @Override
     @Nullable
     ByteBuffer nativeView(long from, int count) {
-        return count >= LEAST_UNCOPIED && bytes.isDirect()
+        // The view shares its system call with the bytes before it, so it pays at half the usual size.
+        return count >= Tuning.UNCOPIED / 2 && bytes.isDirect()
                 ? bytes.limit((int) from + count).position((int) from)
                 : null;
     }
 
     @Override
     void free(Account account) {
-        account.forget(this);
+        account.forget(part);
         if (memoryFile != NO_DESCRIPTOR) {
-            buffers.files().close(memoryFile);
+            buffers.files().closeMemoryFile(memoryFile);
         }
     }
 }

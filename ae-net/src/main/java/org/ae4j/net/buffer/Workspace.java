@@ -10,17 +10,18 @@ import java.util.concurrent.BlockingQueue;
  * another until the flush. So a request and its reply usually cost one copy, and the connection no memory.
  */
 public final class Workspace {
-    /** The most that one connection reads or writes at a time, so that it cannot hold up the others. */
-    public static final int TRANSFER_SIZE = 256 << 10;
+    /** A batch of TLS records ends a little past its size. */
+    private static final int STAGE_SIZE = Tuning.BATCH + 2 * Tuning.STEP;
 
-    private static final int OUTBOX_SIZE = 2 * TRANSFER_SIZE;
-    private static final int READ_CAPACITY = TRANSFER_SIZE + Chunk.GUARD;
+    private static final int OUTBOX_SIZE = 2 * Tuning.TRANSFER - STAGE_SIZE;
+    private static final int READ_CAPACITY = Tuning.TRANSFER + Chunk.GUARD;
 
     /** Only a garbage collection frees native memory, so the workspaces of closed loops are reused. */
-    private static final BlockingQueue<Workspace> SPARES = new ArrayBlockingQueue<>(16);
+    private static final BlockingQueue<Workspace> SPARES = new ArrayBlockingQueue<>(Tuning.SPARE_WORKSPACES);
 
     private final ByteBuffer readBuffer = ByteBuffer.allocateDirect(READ_CAPACITY);
     private final ByteBuffer outbox = ByteBuffer.allocateDirect(OUTBOX_SIZE);
+    private final ByteBuffer stage = ByteBuffer.allocateDirect(STAGE_SIZE);
     private final ByteBuffer[] pair = {outbox, outbox};
     private int readers;
     private int outboxEnd;
@@ -32,12 +33,13 @@ public final class Workspace {
         try {
             return spare != null ? spare : new Workspace();
         } catch (OutOfMemoryError e) {
-            throw new OutOfMemoryError("ae-net needs " + (READ_CAPACITY + OUTBOX_SIZE) / 1024
+            throw new OutOfMemoryError("ae-net needs " + (READ_CAPACITY + OUTBOX_SIZE + STAGE_SIZE) / 1024
                     + " KiB of direct memory for each loop (-XX:MaxDirectMemorySize): " + e.getMessage());
         }
     }
 
-    void release() {
+    /** Gives it up, once the loop has no more use for it. */
+    public void release() {
         emptyOutbox();
         SPARES.offer(this);
     }
@@ -46,7 +48,7 @@ public final class Workspace {
     public ByteBuffer borrowReadBuffer() {
         ByteBuffer buffer = readers == 0 ? readBuffer.clear() : ByteBuffer.allocate(READ_CAPACITY);
         readers++;
-        return buffer.limit(TRANSFER_SIZE);
+        return buffer.limit(Tuning.TRANSFER);
     }
 
     /** Whether this is the native buffer that reads fill. */
@@ -58,6 +60,14 @@ public final class Workspace {
     /** Gives back the buffer that was borrowed last. */
     public void returnReadBuffer() {
         readers--;
+    }
+
+    /**
+     * An empty buffer for one system call on bytes that are on the heap. A backend would allocate its own only then, when
+     * there may be no direct memory left.
+     */
+    public ByteBuffer stage(int size) {
+        return stage.clear().limit(Math.min(size, STAGE_SIZE));
     }
 
     /** Call it once no queue has bytes in the outbox. */
@@ -87,7 +97,7 @@ public final class Workspace {
     }
 
     /** Writes two buffers in one call, with no garbage. */
-    long write(Sink sink, ByteBuffer first, ByteBuffer second) throws IOException {
+    long write(Sink.Plain sink, ByteBuffer first, ByteBuffer second) throws IOException {
         if (!first.hasRemaining()) {
             return sink.write(second);
         }

@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.Map;
 import org.ae4j.AeBacklogFullException;
 import org.ae4j.AeEventLoop;
+import org.ae4j.net.buffer.Tuning;
 import org.jspecify.annotations.Nullable;
 
 /** A connect to one address. It goes on until it succeeds, fails or is cancelled. */
@@ -27,7 +28,6 @@ final class Attempt {
     }
 
     private static final int NO_FD = -1;
-    private static final int MOST_RETRY_MILLIS = 32;
 
     private final AeEventLoop loop;
     private final SocketAddress address;
@@ -35,7 +35,7 @@ final class Attempt {
     private final Outcome outcome;
     private int fd = NO_FD;
     private long retryTimer = -1;
-    private int retryMillis = 1;
+    private long retryNanos = Tuning.TICK;
 
     Attempt(AeEventLoop loop, SocketAddress address, Options options, Outcome outcome) {
         this.loop = loop;
@@ -55,8 +55,8 @@ final class Attempt {
             fd = loop.io().connect(address, local, socketOptions);
             loop.createFileEvent(fd, WRITABLE, (l, socket, data, mask) -> look());
         } catch (AeBacklogFullException e) {
-            retryTimer = loop.after(Duration.ofMillis(retryMillis), this::start);
-            retryMillis = Math.min(MOST_RETRY_MILLIS, 2 * retryMillis);
+            retryTimer = loop.after(Duration.ofNanos(retryNanos), this::start);
+            retryNanos = Math.min(Tuning.RETRY, 2 * retryNanos);
         } catch (IOException | RuntimeException e) {
             fail(e);
         }

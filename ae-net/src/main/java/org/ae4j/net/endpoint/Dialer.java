@@ -16,14 +16,12 @@ import org.ae4j.AeEventLoop;
 import org.ae4j.net.AeConnection;
 import org.ae4j.net.AeHandler;
 import org.ae4j.net.stream.Connection;
+import org.ae4j.net.buffer.Tuning;
 import org.jspecify.annotations.Nullable;
 
 /** One connect under way: the look-up, and then attempts that overlap as in RFC 8305. It runs on its loop's thread. */
 @SuppressWarnings("FutureReturnValueIgnored") // Every outcome goes to the one future that the user has.
 public final class Dialer implements Attempt.Outcome {
-    /** How long an attempt runs alone before the next address is tried in parallel. */
-    private static final Duration HEAD_START = Duration.ofMillis(250);
-
     private final AeEventLoop loop;
     private final SocketAddress address;
     private final Duration timeout;
@@ -101,7 +99,7 @@ public final class Dialer implements Attempt.Outcome {
         }
     }
 
-    private void opened(Connection connection, @Nullable Throwable failure) {
+    private void opened(AeConnection connection, @Nullable Throwable failure) {
         opening = null;
         cleanUp();
         if (failure != null) {
@@ -113,11 +111,11 @@ public final class Dialer implements Attempt.Outcome {
 
     private void begin(Resolver resolver) {
         site = Site.of(loop);
-        if (site.isShuttingDown()) {
+        if (site.outgoing().isShut()) {
             abandon();
             return;
         }
-        site.addCloser(abandon);
+        site.outgoing().closers().add(abandon);
         // The time-out restarts here, so that a busy loop's delay in starting the connect does not count against the
         // peer.
         deadline = Deadline.after(loop, "the connect time-out", timeout);
@@ -158,10 +156,10 @@ public final class Dialer implements Attempt.Outcome {
             return;
         }
         // A short time-out is shared out, so that every address is tried within it.
-        Duration share = deadline.timeLeft().dividedBy(untried.size());
+        long share = deadline.timeLeft().toNanos() / untried.size();
         Attempt attempt = new Attempt(loop, untried.removeFirst(), options, this);
         attempts.add(attempt);
-        tryNextAfter(share.compareTo(HEAD_START) < 0 ? share : HEAD_START);
+        tryNextAfter(Duration.ofNanos(Math.min(share, Tuning.HEAD_START)));
         attempt.start();
     }
 
@@ -219,7 +217,7 @@ public final class Dialer implements Attempt.Outcome {
         }
         loop.deleteTimeEvent(deadlineTimer);
         if (site != null) {
-            site.removeCloser(abandon);
+            site.outgoing().closers().remove(abandon);
         }
         if (lookUp != null && result.isDone()) {
             lookUp.cancel(false);

@@ -7,7 +7,7 @@ import java.util.function.BiConsumer;
 import javax.net.ssl.SSLEngine;
 import org.ae4j.net.AeHandler;
 import org.ae4j.net.AeTls;
-import org.ae4j.net.stream.Connection;
+import org.ae4j.net.AeConnection;
 import org.ae4j.net.stream.Owner;
 import org.jspecify.annotations.Nullable;
 
@@ -19,9 +19,9 @@ final class Dialled implements Owner {
     /** Null if the client dialled an address rather than a name. */
     private final @Nullable String name;
 
-    private @Nullable BiConsumer<Connection, @Nullable Throwable> waiting;
+    private @Nullable BiConsumer<AeConnection, @Nullable Throwable> waiting;
 
-    Dialled(@Nullable SocketAddress address, @Nullable BiConsumer<Connection, @Nullable Throwable> waiting) {
+    Dialled(@Nullable SocketAddress address, @Nullable BiConsumer<AeConnection, @Nullable Throwable> waiting) {
         boolean named = address instanceof InetSocketAddress internet
                 && (internet.isUnresolved()
                         || !internet.getHostString()
@@ -31,15 +31,15 @@ final class Dialled implements Owner {
     }
 
     @Override
-    public SSLEngine newEngine(AeTls tls, Connection connection) throws IOException {
+    public SSLEngine newEngine(AeTls tls, AeConnection connection) throws IOException {
         return connection.remoteAddress() instanceof InetSocketAddress peer
                 ? tls.clientEngine(name != null ? name : peer.getHostString(), peer.getPort())
                 : tls.clientEngine(null, -1);
     }
 
     @Override
-    public void onOpened(Connection connection, @Nullable Throwable failure) {
-        BiConsumer<Connection, @Nullable Throwable> waiter = waiting;
+    public void onOpened(AeConnection connection, @Nullable Throwable failure) {
+        BiConsumer<AeConnection, @Nullable Throwable> waiter = waiting;
         // The connection may live long, and must not keep its dialer from being collected.
         waiting = null;
         if (waiter != null) {
@@ -48,7 +48,7 @@ final class Dialled implements Owner {
     }
 
     @Override
-    public void onNeverOpened(Connection connection, AeHandler handler, Throwable cause) {
+    public void onNeverOpened(AeConnection connection, AeHandler handler, Throwable cause) {
         if (waiting == null) {
             handler.onHandshakeFailure(connection, cause);
         } else {

@@ -7,10 +7,12 @@ import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import java.util.concurrent.TimeoutException;
 import org.ae4j.Ae;
 import org.ae4j.AeEventLoop;
 import org.ae4j.net.stream.Log;
+import org.ae4j.net.buffer.Tuning;
 import org.ae4j.shared.Failures;
 
 /** The threads of an {@link org.ae4j.net.AeLoopGroup}, from their start to their shutdown. Any thread may call it. */
@@ -21,9 +23,6 @@ public final class Group {
             return thread == Thread.currentThread() || site.loop().inEventLoop();
         }
     }
-
-    /** How long after the grace period a loop may take to close, before it counts as stuck. */
-    private static final Duration TIME_TO_CLOSE = Duration.ofMillis(500);
 
     private final List<Member> members = new ArrayList<>();
 
@@ -61,28 +60,30 @@ public final class Group {
     /** See {@link org.ae4j.net.AeLoopGroup#shutdown}. */
     public void shutdown(Duration grace) {
         Deadline deadline = Deadline.after(members.get(0).site.loop(), "the grace period", grace);
-        members.forEach(member -> member.site.refuseNewWork());
+        members.forEach(member -> member.site.incoming().shut());
         List<Member> able =
                 members.stream().filter(member -> !member.thread.isExiting()).toList();
-        for (Member member : able) {
-            Site site = member.site;
-            Site.submit(site.loop(), () -> {
-                site.loop().after(deadline.timeLeft(), site::endGracePeriod);
-                site.beginShutdown();
-            });
-        }
         List<Site> sites = able.stream().map(Member::site).toList();
-        new RollCall(sites, () -> Failures.forEach(sites, site -> site.loop().close())).start();
+        sites.forEach(site ->
+                Site.submit(site.loop(), () -> site.loop().after(deadline.timeLeft(), site::endGracePeriod)));
+        // Accepted connections go first, since they may need outgoing ones to finish.
+        Runnable closeLoops = () -> Failures.forEach(sites, site -> site.loop().close());
+        finish(sites, Site::incoming, () -> finish(sites, Site::outgoing, closeLoops));
         if (members.stream().noneMatch(Member::waitsForCaller)) {
             awaitThreads(able, deadline);
         }
+    }
+
+    private static void finish(List<Site> sites, Function<Site, Site.Side> side, Runnable then) {
+        sites.forEach(site -> Site.submit(site.loop(), side.apply(site)::finish));
+        new RollCall(sites, side, then).start();
     }
 
     private static void awaitThreads(List<Member> able, Deadline deadline) {
         try {
             for (Member member : able) {
                 NANOSECONDS.timedJoin(
-                        member.thread, deadline.timeLeft().plus(TIME_TO_CLOSE).toNanos());
+                        member.thread, deadline.timeLeft().toNanos() + Tuning.TIME_TO_CLOSE);
                 if (member.thread.isAlive()) {
                     TimeoutException where = new TimeoutException(member.thread.getName() + " is here");
                     where.setStackTrace(member.thread.getStackTrace());

@@ -33,7 +33,7 @@ public final class Inherited {
     private static AeConnection open(AeEventLoop loop, int inherited, Options options, AeHandler handler, Owner owner)
             throws IOException {
         Site site = Site.of(loop);
-        if (site.isShuttingDown()) {
+        if ((owner == ACCEPTED ? site.incoming() : site.outgoing()).isShut()) {
             throw Site.shutDown("adopt");
         }
         int fd = options.adopt(loop.io(), inherited, false);

@@ -17,6 +17,7 @@ import java.util.function.Consumer;
 import org.ae4j.AeEventLoop;
 import org.ae4j.AeIo;
 import org.ae4j.net.stream.Log;
+import org.ae4j.net.buffer.Tuning;
 import org.jspecify.annotations.Nullable;
 
 /** One listening socket, on one loop. */
@@ -26,21 +27,12 @@ final class Listener {
         /** Whether a new client should stay in the backlog, because a place may be about to be free. */
         boolean expectsRoom();
 
-        /** Tries to free a place, because a client is waiting for one. Returns whether one is free now. */
-        boolean makeRoom();
-
-        /** Is called when the backlog turns out to be empty. */
-        void nobodyWaits();
+        /** Notes whether a client waits in the backlog. */
+        void setWaiting(boolean clientWaits);
 
         /** Takes over a new client's descriptor. An address is null if it is not known. */
         void admit(int fd, @Nullable SocketAddress local, @Nullable SocketAddress remote);
     }
-
-    /** The bound keeps a flood of new clients from holding up those that are connected. */
-    private static final int ACCEPTS_PER_EVENT = 64;
-
-    private static final Duration PAUSE = Duration.ofMillis(20), WAIT_FOR_ROOM = Duration.ofMillis(1);
-    private static final long WARNING_GAP_NANOS = TimeUnit.MINUTES.toNanos(1);
 
     private final AeEventLoop loop;
     private final Gate gate;
@@ -145,22 +137,20 @@ final class Listener {
 
     private void acceptBatch(boolean readable) {
         try {
-            for (int i = 0; i < ACCEPTS_PER_EVENT && !closed; i++) {
+            for (int i = 0; i < Tuning.MOST_AT_ONCE && !closed; i++) {
                 if (gate.expectsRoom()) {
                     // Only the first accept after an event is sure to have a client waiting. If there are more, the
                     // next pass brings another event.
-                    if (!readable || i > 0) {
-                        return;
+                    if (readable && i == 0) {
+                        gate.setWaiting(true);
+                        pause(Tuning.TICK);
                     }
-                    if (!gate.makeRoom()) {
-                        pause(WAIT_FOR_ROOM);
-                        return;
-                    }
+                    return;
                 }
                 peer = null;
                 int client = loop.io().accept(fd, notePeer);
                 if (client == AeIo.NO_CONNECTION) {
-                    gate.nobodyWaits();
+                    gate.setWaiting(false);
                     return;
                 }
                 gate.admit(client, isWildcard(address) ? null : address, peer);
@@ -170,7 +160,7 @@ final class Listener {
         } catch (Error e) {
             // The loop unregisters a proc that throws. The pause registers it again, so the server goes on accepting.
             if (!closed) {
-                pause(PAUSE);
+                pause(Tuning.RETRY);
             }
             throw e;
         }
@@ -186,18 +176,18 @@ final class Listener {
      */
     private void cannotAccept(Exception why) {
         freeReserve();
-        pause(PAUSE);
+        pause(Tuning.RETRY);
         long now = loop.nanoTime();
         if (now - nextWarning >= 0) {
-            nextWarning = now + WARNING_GAP_NANOS;
+            nextWarning = now + Tuning.WARNING_GAP;
             Log.warn("cannot accept on " + address + " just now, and will keep trying", why);
         }
     }
 
-    private void pause(Duration time) {
+    private void pause(long nanos) {
         loop.deleteFileEvent(fd, READABLE);
         loop.deleteTimeEvent(pauseTimer);
-        pauseTimer = loop.after(time, this::resume);
+        pauseTimer = loop.after(Duration.ofNanos(nanos), this::resume);
     }
 
     private void resume() {

@@ -8,6 +8,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.locks.LockSupport;
 import org.ae4j.AeEventLoop;
+import org.ae4j.net.buffer.Tuning;
 import org.ae4j.net.stream.Log;
 
 /**
@@ -18,9 +19,6 @@ final class LoopThread extends Thread {
     interface Call<T> {
         T run() throws IOException;
     }
-
-    private static final Duration RETRY_PAUSE = Duration.ofMillis(20);
-    private static final int MOST_FAILED_POLLS = 50;
 
     /** Looking up a class takes memory, and the first pause may come when there is none. */
     @SuppressWarnings("UnusedVariable")
@@ -83,7 +81,7 @@ final class LoopThread extends Thread {
                 // Throwing the exception has cleared the interrupt flag, so the loop can run again.
             } catch (RuntimeException | Error e) {
                 // Reporting a failure has failed too, as it does on a full heap. The loop still needs its thread.
-                LockSupport.parkNanos(RETRY_PAUSE.toNanos());
+                LockSupport.parkNanos(Tuning.RETRY);
             }
         }
     }
@@ -96,7 +94,7 @@ final class LoopThread extends Thread {
         } catch (RuntimeException | Error e) {
             if (e instanceof IllegalStateException && isTakenOrClosed()) {
                 // Another thread may close the loop between two runs, and that is no fault.
-                LockSupport.parkNanos(RETRY_PAUSE.toNanos());
+                LockSupport.parkNanos(Tuning.RETRY);
             } else {
                 Log.warn("a callback threw", e);
             }
@@ -116,7 +114,7 @@ final class LoopThread extends Thread {
         long pass = loop.stats().passes();
         failedPolls = pass - lastFailedPass > 1 ? 1 : failedPolls + 1;
         lastFailedPass = pass;
-        if (failedPolls == MOST_FAILED_POLLS) {
+        if (failedPolls == Tuning.QUIET / Tuning.RETRY) {
             Log.warn("a loop cannot poll, and is closing", why);
             loop.close();
             return;
@@ -124,6 +122,6 @@ final class LoopThread extends Thread {
         if (failedPolls == 1) {
             Log.warn("a loop cannot poll just now, and will try again", why);
         }
-        LockSupport.parkNanos(RETRY_PAUSE.toNanos());
+        LockSupport.parkNanos(Tuning.RETRY);
     }
 }

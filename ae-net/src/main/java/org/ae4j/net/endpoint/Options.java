@@ -55,11 +55,6 @@ public record Options(
         }
     }
 
-    @Nullable
-    Integer sendBufferSize() {
-        return (Integer) socketOptions.get(SO_SNDBUF);
-    }
-
     private static <T> void set(AeIo io, int fd, SocketOption<T> option, Object value) throws IOException {
         io.setOption(fd, option, option.type().cast(value));
     }

@@ -16,6 +16,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.function.Consumer;
+import org.ae4j.net.buffer.Tuning;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,9 +32,6 @@ public final class Resolver {
 
     /** The JDK's resolver. */
     public static final Resolver SYSTEM = new Resolver(host -> List.of(InetAddress.getAllByName(host)));
-
-    /** How many names may be looked up at once. Further ones wait for a thread, within their connects' time-outs. */
-    private static final int MOST_THREADS = 1024;
 
     private final LookUp lookUp;
     private final Executor threads =
@@ -62,7 +60,7 @@ public final class Resolver {
         // An IPv6 address may name an interface, whose case matters.
         String name = host.contains("%") ? host : host.toLowerCase(Locale.ROOT);
         if (!askers.containsKey(name)) {
-            if (running < MOST_THREADS) {
+            if (running < Tuning.MOST_LOOK_UPS) {
                 threads.execute(this::work);
                 running++;
             }

@@ -1,25 +1,27 @@
 package org.ae4j.net.endpoint;
 
 import java.util.List;
+import java.util.function.Function;
+import org.ae4j.net.buffer.Tuning;
+import org.ae4j.net.stream.Connection;
 
 /**
- * Finds the moment at which all the loops of a group have finished their work. A task visits each loop in turn, and
- * waits there until every handler has had {@code onClose}. The round is repeated if any other task ran meanwhile, since
- * that task may have handed work to a loop that had already been visited.
+ * Finds the moment at which some connections have finished on all the loops of a group. A task visits each loop in turn,
+ * and waits there until their handlers have had {@code onClose}. The round is repeated if any other task ran meanwhile,
+ * since that task may have handed work to a loop that had already been visited.
  */
 final class RollCall {
-    /** The bound keeps a task that resubmits itself for ever from using up the grace period. */
-    private static final int MOST_ROUNDS = 64;
-
     private final List<Site> sites;
+    private final Function<Site, Site.Side> side;
     private final Runnable whenFinished;
 
     // Only one loop uses these at a time, and the task that moves on to the next loop publishes them.
     private int rounds;
     private long expectedTasks = -1;
 
-    RollCall(List<Site> sites, Runnable whenFinished) {
+    RollCall(List<Site> sites, Function<Site, Site.Side> side, Runnable whenFinished) {
         this.sites = sites;
+        this.side = side;
         this.whenFinished = whenFinished;
     }
 
@@ -36,7 +38,7 @@ final class RollCall {
         Runnable next = () -> visit(index + 1);
         boolean open = Site.submit(site.loop(), () -> {
             expectedTasks++;
-            site.hub().whenAllReported(next);
+            site.connections().whenNone(side.apply(site).and(connection -> !connection.isReported()), next);
         });
         if (!open) {
             next.run();
@@ -48,7 +50,8 @@ final class RollCall {
                 .map(site -> site.loop().stats())
                 .mapToLong(stats -> stats.tasksRun() + stats.tasksWaiting())
                 .sum();
-        if ((++rounds > 1 && tasks == expectedTasks) || rounds == MOST_ROUNDS) {
+        // The bound keeps a task that resubmits itself for ever from using up the grace period.
+        if ((++rounds > 1 && tasks == expectedTasks) || rounds == Tuning.MOST_AT_ONCE) {
             whenFinished.run();
         } else {
             expectedTasks = tasks;

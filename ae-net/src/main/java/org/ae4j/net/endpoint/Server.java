@@ -16,6 +16,7 @@ import org.ae4j.AeEventLoop;
 import org.ae4j.net.AeHandler;
 import org.ae4j.net.AeServer;
 import org.ae4j.net.stream.Log;
+import org.ae4j.net.buffer.Tuning;
 import org.jspecify.annotations.Nullable;
 
 /** A server. One loop accepts clients, and hands each to the least busy {@link Worker}, of which every loop has one. */
@@ -35,14 +36,6 @@ public final class Server implements AeServer, Listener.Gate {
         Listeners bind(AeEventLoop loop, Listener.Gate gate) throws IOException;
     }
 
-    /**
-     * The longest that a new client waits for a closing connection's place. It exceeds TCP's delay of an
-     * acknowledgement.
-     */
-    private static final long MOST_WAIT_NANOS = MILLISECONDS.toNanos(250);
-    /** The shortest such wait. A client that reconnects may arrive before the loop has seen its old connection end. */
-    private static final long LEAST_WAIT_NANOS = MILLISECONDS.toNanos(5);
-
     private final Site site;
     private final Config config;
     private final List<Worker> workers;
@@ -50,9 +43,6 @@ public final class Server implements AeServer, Listener.Gate {
     private final Runnable stopListening = this::stopListening;
 
     private final AtomicInteger clients = new AtomicInteger();
-    /** Counts the clients, and also the sockets that are still closing after their handlers' {@code onClose}. */
-    private final AtomicInteger sockets = new AtomicInteger();
-
     private final AtomicLong accepted = new AtomicLong();
     private final AtomicLong refused = new AtomicLong();
     private final CompletableFuture<Void> finished = new CompletableFuture<>();
@@ -63,15 +53,15 @@ public final class Server implements AeServer, Listener.Gate {
 
     private Server(AeEventLoop acceptor, Binder binder, Config config) throws IOException {
         this.site = Site.of(acceptor);
-        if (site.isShuttingDown()) {
+        if (site.incoming().isShut()) {
             throw Site.shutDown("listen");
         }
         this.config = config;
         this.workers = config.loops.stream()
-                .map(loop -> new Worker(loop, config, this::clientLeft, sockets::decrementAndGet))
+                .map(loop -> new Worker(loop, config, this::clientLeft))
                 .toList();
         this.listeners = binder.bind(acceptor, this);
-        site.addCloser(stopListening);
+        site.incoming().closers().add(stopListening);
     }
 
     /** Starts to listen. For a group any thread may call it, and for one loop only a thread that may use the loop. */
@@ -140,57 +130,38 @@ public final class Server implements AeServer, Listener.Gate {
 
     @Override
     public boolean expectsRoom() {
-        if (!isFull()) {
-            return false;
-        }
-        long waited = fullSince == null ? 0 : site.loop().nanoTime() - fullSince;
-        return waited < LEAST_WAIT_NANOS
-                || (waited < MOST_WAIT_NANOS && workers.stream().anyMatch(Worker::hasClosing));
+        return isFull() && (fullSince == null || site.loop().nanoTime() - fullSince < Tuning.WAIT_FOR_PLACE);
     }
 
     @Override
-    public void nobodyWaits() {
-        fullSince = null;
-    }
-
-    @Override
-    public boolean makeRoom() {
-        if (fullSince == null) {
+    public void setWaiting(boolean clientWaits) {
+        if (!clientWaits) {
+            fullSince = null;
+        } else if (fullSince == null) {
             fullSince = site.loop().nanoTime();
         }
-        askWorkersToMakeRoom();
-        return !isFull();
     }
 
     @Override
     public void admit(int fd, @Nullable SocketAddress local, @Nullable SocketAddress remote) {
         if (isFull()) {
-            askWorkersToMakeRoom();
-        }
-        if (isFull()) {
             refused.incrementAndGet();
-            site.sockets().turnAway(fd, config.refusal);
+            site.connections().sockets().turnAway(fd, config.refusal);
             return;
         }
         fullSince = null;
         clients.incrementAndGet();
-        sockets.incrementAndGet();
         accepted.incrementAndGet();
         // This ends: a worker whose loop has closed is never picked again, and the accepting loop's worker never
         // refuses.
         boolean taken = false;
         while (!taken) {
-            Worker worker = leastBusy();
-            taken = worker.take(() -> worker.open(fd, local, remote));
+            taken = leastBusy().take(fd, local, remote);
         }
     }
 
     private boolean isFull() {
-        return sockets.get() >= config.maxClients;
-    }
-
-    private void askWorkersToMakeRoom() {
-        workers.forEach(Worker::makeRoom);
+        return clients.get() >= config.maxClients;
     }
 
     /** The worker with the fewest clients. Workers that tie are picked in rotation. */
@@ -232,7 +203,7 @@ public final class Server implements AeServer, Listener.Gate {
 
     private void stopListening() {
         listeners.close();
-        site.removeCloser(stopListening);
+        site.incoming().closers().remove(stopListening);
         listening = false;
         finishIfEmpty();
     }

@@ -1,23 +1,18 @@
 package org.ae4j.net.endpoint;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static org.ae4j.Ae.READABLE;
-
-import java.io.IOException;
 import java.net.SocketAddress;
 import java.net.SocketException;
-import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Predicate;
 import org.ae4j.AeEventLoop;
 import org.ae4j.net.AeHandler;
+import org.ae4j.net.buffer.Tuning;
 import org.ae4j.net.stream.Connection;
-import org.ae4j.net.stream.Endings;
-import org.ae4j.net.stream.Hub;
+import org.ae4j.net.stream.Connections;
 import org.ae4j.net.stream.Owner;
-import org.ae4j.net.transport.Sockets;
 import org.ae4j.shared.Failures;
 import org.jspecify.annotations.Nullable;
 
@@ -26,24 +21,58 @@ import org.jspecify.annotations.Nullable;
  * closes with it.
  */
 final class Site {
-    /** How long closing a loop or a server waits for acknowledgements. Linux delays one by 40 ms. */
-    static final long LAST_WAIT_NANOS = MILLISECONDS.toNanos(100);
+    /** The incoming or the outgoing half of a site. A group shuts the first down before the second. */
+    final class Side implements Predicate<Connection> {
+        private final boolean outgoing;
+        /** How to close each listener, or each connect that is under way. */
+        private final Set<Runnable> closers = new LinkedHashSet<>();
 
-    private static final int NAP_MILLIS = 2;
+        private volatile boolean shut;
+
+        private Side(boolean outgoing) {
+            this.outgoing = outgoing;
+        }
+
+        @Override
+        public boolean test(Connection connection) {
+            return (connection.owner() instanceof Dialled) == outgoing;
+        }
+
+        Set<Runnable> closers() {
+            return closers;
+        }
+
+        boolean isShut() {
+            return shut;
+        }
+
+        /** From now on nothing new may start. Any thread may call it. */
+        void shut() {
+            shut = true;
+        }
+
+        /** Stops listening or connecting, and asks every connection to finish. */
+        void finish() {
+            stop();
+            Failures.forEach(connections.those(this), Connection::askToFinish);
+        }
+
+        private void stop() {
+            shut();
+            List.copyOf(closers).forEach(Runnable::run);
+        }
+    }
 
     private final AeEventLoop loop;
-    private final Hub hub;
-    private final Sockets sockets;
-    /** How to close each listener and each connect that is under way. */
-    private final Set<Runnable> closers = new LinkedHashSet<>();
-
-    private volatile boolean shuttingDown;
-    private long lastWaitNanos = LAST_WAIT_NANOS;
+    private final Connections<Connection> connections;
+    private final Side incoming = new Side(false);
+    private final Side outgoing = new Side(true);
+    /** How long closing the loop waits for acknowledgements, or else each delayed one would give its handler a cause. */
+    private long lastWaitNanos = Tuning.STALL;
 
     private Site(AeEventLoop loop) {
         this.loop = loop;
-        hub = new Hub(loop);
-        sockets = hub.newSockets();
+        connections = new Connections<>(loop);
         loop.onClose(this::close);
     }
 
@@ -83,12 +112,16 @@ final class Site {
         return loop;
     }
 
-    Hub hub() {
-        return hub;
+    Connections<Connection> connections() {
+        return connections;
     }
 
-    Sockets sockets() {
-        return sockets;
+    Side incoming() {
+        return incoming;
+    }
+
+    Side outgoing() {
+        return outgoing;
     }
 
     /** Creates a connection on this descriptor, for the caller to open. An address is null if it is not known. */
@@ -100,84 +133,25 @@ final class Site {
             AeHandler handler,
             Owner owner) {
         return new Connection(
-                hub, options.stream(), sockets.adopt(fd, local, remote, options.sendBufferSize()), handler, owner);
+                connections, options.stream(), connections.sockets().adopt(fd, local, remote), handler, owner);
     }
 
-    void addCloser(Runnable closer) {
-        closers.add(closer);
-    }
-
-    void removeCloser(Runnable closer) {
-        closers.remove(closer);
-    }
-
-    /** From now on nothing new may listen or connect. Any thread may call it. */
-    void refuseNewWork() {
-        shuttingDown = true;
-    }
-
-    boolean isShuttingDown() {
-        return shuttingDown;
-    }
-
-    /** Stops listening and connecting, and asks every connection to finish. */
-    void beginShutdown() {
-        runClosers();
-        Failures.forEach(hub.connections(), Endings::askToFinish);
-    }
-
-    /** Closes the loop, with no wait for acknowledgements. */
+    /** Closes the loop, with no wait for acknowledgements. Its last flush sends what {@code onShutdown} writes. */
     void endGracePeriod() {
         lastWaitNanos = 0;
         loop.close();
+        outgoing.finish();
     }
 
-    private void runClosers() {
-        List.copyOf(closers).forEach(Runnable::run);
-    }
-
-    /** Closes everything, as the loop closes. The last flush is over by now, so nothing more is sent. */
     private void close() {
-        shuttingDown = true;
-        if (closers.isEmpty() && hub.close()) {
-            return;
-        }
         // An Error from a handler may cut this call short, so it is queued again until nothing is left.
-        loop.onClose(this::close);
-        runClosers();
-        awaitAcknowledgements();
-        hub.closeNow(hub.connections(), "when the loop closed");
-    }
-
-    /**
-     * Waits briefly, or else every peer that delays acknowledging its last reply would make its handler get a cause.
-     */
-    private void awaitAcknowledgements() {
-        long start = loop.nanoTime();
+        if (!incoming.closers.isEmpty() || !outgoing.closers.isEmpty() || !connections.close()) {
+            loop.onClose(this::close);
+        }
+        incoming.stop();
+        outgoing.stop();
         long patience = lastWaitNanos;
         lastWaitNanos = 0;
-        List<Connection> waiting = new ArrayList<>(hub.connections());
-        while (loop.nanoTime() - start < patience) {
-            waiting.removeIf(connection -> !Endings.awaitsAcknowledgement(connection));
-            if (waiting.isEmpty() || !nap()) {
-                return;
-            }
-        }
-    }
-
-    /** Waits on the loop's own clock, which may be a simulated one. Returns false if it cannot. */
-    private boolean nap() {
-        try {
-            int[] silent = loop.io().pipe();
-            try {
-                loop.io().await(silent[0], READABLE, NAP_MILLIS);
-                return true;
-            } finally {
-                loop.io().close(silent[0]);
-                loop.io().close(silent[1]);
-            }
-        } catch (IOException e) {
-            return false;
-        }
+        new Shutdown(loop, connections, any -> true).closeWithLoop(patience);
     }
 }

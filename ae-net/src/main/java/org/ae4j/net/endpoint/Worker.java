@@ -3,19 +3,16 @@ package org.ae4j.net.endpoint;
 import static java.util.Objects.requireNonNull;
 
 import java.net.SocketAddress;
-import java.time.Duration;
-import java.util.ArrayList;
 import java.util.LinkedHashSet;
-import java.util.List;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.ae4j.AeEventLoop;
+import org.ae4j.net.AeConnection;
+import org.ae4j.net.AeHandler;
+import org.ae4j.net.buffer.Tuning;
 import org.ae4j.net.stream.Connection;
-import org.ae4j.net.stream.Endings;
 import org.ae4j.net.stream.Log;
 import org.ae4j.net.stream.Owner;
-import org.ae4j.shared.Failures;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,30 +20,23 @@ import org.jspecify.annotations.Nullable;
  * own loop.
  */
 final class Worker implements Owner {
-    /** How many closing sockets one call of {@link #makeRoom} examines. */
-    private static final int MOST_LOOKS = 64;
-
     private static final int LOOP_CLOSED = Integer.MAX_VALUE / 2;
 
     private final AeEventLoop loop;
     private final Server.Config config;
     private final Runnable clientLeft;
-    private final Runnable socketClosed;
     private final AtomicInteger load = new AtomicInteger();
-    private final AtomicBoolean askedForRoom = new AtomicBoolean();
-    /** The connections that are closing, with the one that was examined longest ago first. */
-    private final Set<Connection> closing = new LinkedHashSet<>();
+    /** The sockets that are still open after their handlers' last call, with the oldest first. */
+    private final Set<Connection> lingering = new LinkedHashSet<>();
 
-    private final List<Long> timers = new ArrayList<>();
-    private volatile boolean hasClosing;
-    private @Nullable Site site;
+    private @Nullable Shutdown shutdown;
+    private boolean shuttingDown;
     private int connections;
 
-    Worker(AeEventLoop loop, Server.Config config, Runnable clientLeft, Runnable socketClosed) {
+    Worker(AeEventLoop loop, Server.Config config, Runnable clientLeft) {
         this.loop = loop;
         this.config = config;
         this.clientLeft = clientLeft;
-        this.socketClosed = socketClosed;
     }
 
     AeEventLoop loop() {
@@ -58,138 +48,84 @@ final class Worker implements Owner {
         return load.get();
     }
 
-    /** For the accepting loop: whether a connection is closing, and so may soon free a place. */
-    boolean hasClosing() {
-        return hasClosing;
-    }
-
-    /**
-     * For the accepting loop: counts a new client, and runs {@code open} on this worker's loop. Returns false if that
-     * loop has closed.
-     */
-    boolean take(Runnable open) {
+    /** For the accepting loop: counts a new client, and opens it on this worker's loop. Returns false if that has closed. */
+    boolean take(int fd, @Nullable SocketAddress local, @Nullable SocketAddress remote) {
         load.incrementAndGet();
-        if (!runOnLoop(open)) {
+        if (loop.inEventLoop()) {
+            open(fd, local, remote);
+        } else if (!Site.submit(loop, () -> open(fd, local, remote))) {
             load.set(LOOP_CLOSED);
             return false;
         }
         return true;
     }
 
-    /**
-     * For the accepting loop: closes sockets whose output has been delivered, at once or by a task on this worker's
-     * loop.
-     */
-    void makeRoom() {
-        if (hasClosing && !askedForRoom.getAndSet(true)) {
-            runOnLoop(this::closeDelivered);
+    void shutdown(Deadline deadline) {
+        shuttingDown = true;
+        if (shutdown != null) {
+            shutdown.begin(deadline);
         }
     }
 
-    void open(int fd, @Nullable SocketAddress local, @Nullable SocketAddress remote) {
-        Site home;
+    void close() {
+        if (shutdown != null) {
+            shutdown.cutOff(Tuning.STALL);
+        }
+    }
+
+    /** A shutdown misses a client that is in its handshake, or on its way to this loop. */
+    @Override
+    public void onOpened(AeConnection connection, @Nullable Throwable failure) {
+        if (shuttingDown || Site.of(loop).incoming().isShut()) {
+            ((Connection) connection).advance();
+            ((Connection) connection).askToFinish();
+        }
+    }
+
+    @Override
+    public void onReported(AeConnection connection) {
+        if (connection instanceof Connection open && !open.isClosed()) {
+            lingering.add(open);
+            if (lingering.size() > Math.max(1, config.maxClients() / config.loops().size())) {
+                lingering.iterator().next().closeNow("to make way", false);
+            }
+        }
+        left();
+    }
+
+    @Override
+    @SuppressWarnings("CollectionUndefinedEquality") // A connection equals only itself.
+    public void onGone(AeConnection connection) {
+        lingering.remove(connection);
+        if (--connections == 0) {
+            requireNonNull(shutdown).cancel();
+        }
+    }
+
+    private void open(int fd, @Nullable SocketAddress local, @Nullable SocketAddress remote) {
         Connection connection = null;
         try {
-            home = Site.of(loop);
-            connection = home.adopt(
-                    fd,
-                    local,
-                    remote,
-                    config.options(),
-                    requireNonNull(config.handlers().get(), "handler"),
-                    this);
+            Site site = Site.of(loop);
+            if (shutdown == null) {
+                shutdown = new Shutdown(loop, site.connections(), each -> each.owner() == this);
+            }
+            AeHandler handler = requireNonNull(config.handlers().get(), "handler");
+            connection = site.adopt(fd, local, remote, config.options(), handler, this);
         } catch (Exception e) {
             Log.warn("cannot make a handler for a new client", e);
             return;
         } finally {
             if (connection == null) {
                 loop.io().close(fd);
-                socketClosed.run();
-                onReported();
+                left();
             }
         }
-        site = home;
         connections++;
         connection.open(config.options().tls());
-        // The group's shutdown began while this client was being handed over, so the shutdown missed it.
-        if (home.isShuttingDown()) {
-            Endings.askToFinish(connection);
-        }
     }
 
-    void shutdown(Deadline deadline) {
-        after(deadline.timeLeft(), () -> cutOff(Duration.ZERO));
-        Failures.forEach(connections(), Endings::askToFinish);
-    }
-
-    void close() {
-        cutOff(Duration.ofNanos(Site.LAST_WAIT_NANOS));
-    }
-
-    @Override
-    public void onClosing(Connection connection) {
-        closing.add(connection);
-        hasClosing = true;
-    }
-
-    @Override
-    public void onReported() {
+    private void left() {
         load.decrementAndGet();
         clientLeft.run();
-    }
-
-    @Override
-    public void onGone(Connection connection) {
-        socketClosed.run();
-        closing.remove(connection);
-        hasClosing = !closing.isEmpty();
-        if (--connections == 0) {
-            timers.forEach(loop::deleteTimeEvent);
-            timers.clear();
-        }
-    }
-
-    private boolean runOnLoop(Runnable task) {
-        if (!loop.inEventLoop()) {
-            return Site.submit(loop, task);
-        }
-        task.run();
-        return true;
-    }
-
-    private void closeDelivered() {
-        askedForRoom.set(false);
-        List<Connection> oldest = closing.stream().limit(MOST_LOOKS).toList();
-        // Closing on a peer that is still sending resets it. So only one such is closed, and only if no peer is quiet.
-        List<Connection> quiet = oldest.stream().filter(Endings::isDelivered).toList();
-        quiet.forEach(Endings::makeWay);
-        for (int i = 0; quiet.isEmpty() && i < oldest.size() && !Endings.makeWay(oldest.get(i)); i++) {
-            closing.remove(oldest.get(i));
-            closing.add(oldest.get(i));
-        }
-    }
-
-    /**
-     * Gives each connection one last write, and closes it after the delay. Even with no delay, a flush comes in
-     * between.
-     */
-    private void cutOff(Duration delay) {
-        after(delay, () -> requireNonNull(site).hub().closeNow(connections(), Endings.TIME_IS_UP));
-        Failures.forEach(connections(), Endings::closeAfterLastWrite);
-    }
-
-    /** Sets a timer, which is deleted when the last connection has gone. */
-    private void after(Duration delay, Runnable action) {
-        if (connections > 0) {
-            timers.add(loop.after(delay, action));
-        }
-    }
-
-    private List<Connection> connections() {
-        return site == null
-                ? List.of()
-                : site.hub().connections().stream()
-                        .filter(connection -> connection.owner() == this)
-                        .toList();
     }
 }

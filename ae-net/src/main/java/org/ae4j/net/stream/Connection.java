@@ -6,56 +6,445 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import java.io.IOException;
 import java.net.SocketAddress;
 import java.net.SocketException;
+import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import javax.net.ssl.SSLEngine;
+import java.util.concurrent.RejectedExecutionException;
 import javax.net.ssl.SSLSession;
+import org.ae4j.Ae;
 import org.ae4j.AeEventLoop;
+import org.ae4j.AeTimeProc;
 import org.ae4j.net.AeConnection;
 import org.ae4j.net.AeHandler;
+import org.ae4j.net.AeLimitException;
 import org.ae4j.net.AeTls;
-import org.ae4j.net.buffer.Account;
-import org.ae4j.net.stream.Endings.Shutdown;
+import org.ae4j.net.buffer.Budget;
+import org.ae4j.net.buffer.Sink;
+import org.ae4j.net.buffer.SourceException;
+import org.ae4j.net.buffer.Tuning;
 import org.ae4j.net.transport.TlsTransport;
 import org.ae4j.net.transport.Transport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A connection's {@link State}, and the calls and events that change it. The user's calls only record what is wanted, and
- * the {@link Flusher} carries it out later, by running the {@link Steps}. {@link Writes}, {@link Timeouts} and {@link Endings} hold rules
- * and no state, so that an idle connection stays small.
+ * A connection's life, its cause, and the calls of its handler. A call or an event records a fact and {@linkplain #mark
+ * marks} the connection. The flush then runs {@link #send}, and {@link #advance(boolean)} does all the rest.
+ *
+ * <p>Four rules hold, and each is decided in one place: the cause in {@link #loss}, what a default close waits for in
+ * {@link #isOwed}, memory in {@link Memory}, and time-outs in {@link #judgeSilence}.
  */
-public final class Connection extends Participant implements AeConnection, Transport.Events {
-    private final Hub hub;
-    private final Settings settings;
-    private final Account account;
-    private final Owner owner;
-    private final Receiver receiver = new Receiver(this);
-    private @Nullable Sender sender;
-    /** The user's handler, or a {@link Pipe} that wraps it. */
-    private AeHandler handler;
+public final class Connection
+        implements Connections.Member, Input.Reader, Pipe.End, TlsTransport.User, AeTimeProc {
+    /** Who has asked for the close. */
+    private enum Closer {
+        NOBODY,
+        /** A handler's default method, which cannot know whether the handler has finished. */
+        DEFAULT,
+        HANDLER,
+        ABORT
+    }
 
+    /** The last of these that the handler has been told of. */
+    private enum Told {
+        NOTHING,
+        OPEN,
+        SHUTDOWN,
+        CLOSE
+    }
+
+    private final Connections<Connection> connections;
+    private final Settings settings;
+    private final AeHandler handler;
+    private final Owner owner;
+    private final Memory memory;
+    private final Input input;
+    private final Output output;
+    private final Progress progress;
     private Transport transport;
+    /** The pipe that feeds its output, and the one that its input goes to. */
+    private @Nullable Pipe inlet, outlet;
 
     private State state = State.OPENING;
+    private Closer closer = Closer.NOBODY;
+    private Told told = Told.NOTHING;
     private @Nullable Throwable cause;
-    private Shutdown shutdown = Shutdown.NONE;
-    private boolean outputLost;
-    private boolean opened;
-    private boolean reported;
-    /** The idle time-out has passed, but the transport has not yet been checked for activity. */
-    private boolean timedOut;
+    /** How many batches of futures have completed whose stages may still be waiting among the loop's tasks. */
+    private int stagesQueued;
+
+    private boolean paused;
+    private boolean toldOfEnd;
+    /** The last {@code onDrain} filled the output again. */
+    private boolean refilled;
+    /** Since {@code onShutdown}, the handler has written output that answers no input. */
+    private boolean unprompted;
+
+    private boolean marked;
+    private boolean awaitsTurn;
 
     /** Takes over the transport. Nothing happens until {@link #open}. */
-    public Connection(Hub hub, Settings settings, Transport transport, AeHandler handler, Owner owner) {
-        this.hub = hub;
+    public Connection(
+            Connections<Connection> connections, Settings settings, Transport transport, AeHandler handler, Owner owner) {
+        this.connections = connections;
         this.settings = settings;
         this.transport = transport;
         this.handler = handler;
         this.owner = owner;
-        this.account = hub.buffers().join(settings.budget());
+        this.memory = connections.join(settings.budget());
+        this.input = new Input(memory);
+        this.output = new Output(memory);
+        this.progress = new Progress(connections.loop());
+    }
+
+    // The work of a pass, in order.
+
+    /** Sends what the before-sleep proc has let through, and makes the kernel's half of a look. */
+    @Override
+    public void send(boolean early) {
+        marked = false;
+        if (early && !progress.isStalledFor(Tuning.STALL)) {
+            output.retry();
+        }
+        try {
+            boolean looks = progress.beginLook();
+            if (output.send(this, transport) | (looks && transport.peerTookOutput(false))) {
+                progress.took();
+            }
+            if (output.size() > 0 && !output.isBlocked()) {
+                mark();
+            }
+        } catch (AeLimitException | SourceException | RuntimeException e) {
+            fail(e);
+        } catch (IOException e) {
+            onTransportFailure(e);
+        } catch (Error e) {
+            fail(e);
+            throw e;
+        }
+    }
+
+    @Override
+    public void advance() {
+        advance(!awaitsTurn && connections.isFree());
+    }
+
+    @Override
+    public void takeTurn() {
+        awaitsTurn = false;
+        advance(true);
+    }
+
+    private void advance(boolean hasTurn) {
+        completeFutures();
+        if (hasTurn && state != State.CLOSED) {
+            attempt(c -> {
+                c.drain();
+                c.receive();
+                c.judgeSilence();
+                c.closeIfDue();
+            });
+        }
+        if (state != State.CLOSED) {
+            attempt(hasTurn ? Connection::watch : Connection::awaitTurn);
+        }
+        reportIfOver();
+    }
+
+    private void completeFutures() {
+        if (output.hasWaiters() && output.completeFutures(cause)) {
+            stagesQueued++;
+            afterQueuedTasks(() -> {
+                stagesQueued--;
+                mark();
+            });
+        }
+    }
+
+    private void drain() throws IOException {
+        if (!output.hasDrained(settings)) {
+            return;
+        }
+        output.endCongestion();
+        input.offerAgain();
+        if (inlet != null) {
+            inlet.onTargetDrained();
+        }
+        // Output that is topped up at every drain would shut the input out for ever, so the two go first in turn.
+        if (refilled) {
+            receive();
+        }
+        refilled = false;
+        if (isWritable()) {
+            handler.onDrain(this);
+            refilled = output.isCongested();
+        }
+    }
+
+    private void receive() throws IOException {
+        if (input.isDiscarding()) {
+            discardInput();
+        } else if (isListening()) {
+            input.deliver(this);
+            if (input.keptSize() > settings.maxInput() && isListening() && !output.isCongested()) {
+                throw new AeLimitException("unread input passed its limit of " + settings.maxInput() + " bytes");
+            }
+        } else if (input.isReadable()) {
+            input.readAhead(this, roomAhead());
+        }
+        if (isEndDue()) {
+            input.reportEnd();
+            if (outlet != null) {
+                outlet.finish();
+            }
+            if (!toldOfEnd) {
+                toldOfEnd = true;
+                handler.onEnd(this);
+            }
+        }
+    }
+
+    /** <b>Only silence times out.</b> This ends a look, after the connection has tried to write and to read. */
+    private void judgeSilence() throws IOException {
+        if (!progress.endLook()) {
+            return;
+        }
+        if (state == State.FAILING || state == State.LINGERING) {
+            if (progress.silence() >= patience()) {
+                release(state == State.FAILING);
+            }
+        } else if (waitsForPeer() && progress.outputSilence() >= patience()) {
+            if (!hasMovedAtLast()) {
+                closeNow("when the peer had taken none for " + NANOSECONDS.toMillis(patience()) + " ms", true);
+            }
+        } else if (progress.isStalledFor(settings.closeNanos()) && isDeadlocked()) {
+            throw new AeLimitException("unread input reached the most that is held while output waits, and the peer"
+                    + " took no output for " + NANOSECONDS.toMillis(settings.closeNanos()) + " ms");
+        } else if (state == State.OPEN && progress.silence() >= settings.idleNanos() && !output.isFresh()) {
+            boolean idle = (output.isBlocked() || !isInputHeldByUs()) && !hasMovedAtLast();
+            progress.heard();
+            if (idle && state == State.OPEN) {
+                callOnIdle();
+            }
+        }
+    }
+
+    private void closeIfDue() {
+        if (state == State.OPEN && output.isEnded() && input.isFinished()) {
+            beginClosing();
+        } else if (state == State.OPEN && closer == Closer.DEFAULT && inlet == null && !isOwed()) {
+            // A task that is queued already may write more, and then there is more to wait for.
+            long written = output.accepted();
+            afterQueuedTasks(() -> {
+                if (state == State.OPEN && output.accepted() == written && inlet == null && !isOwed()) {
+                    beginClosing();
+                }
+            });
+        } else if (state == State.FAILING && (input.isExhausted() || (outlet != null && !outlet.hasTarget()))) {
+            release(true);
+        } else if (state == State.CLOSING && output.isFinished() && confirmDelivery()) {
+            if (output.isCut() || !input.isOpen()) {
+                release(output.isCut());
+            } else if (progress.inputSilence() >= Tuning.QUIET) {
+                // A peer that is still sending may not have read yet, so a shutdown has waited for it until now.
+                linger();
+            }
+        } else if (state == State.LINGERING && !input.isOpen()) {
+            release(false);
+        }
+    }
+
+    /** Asks for whatever will make the connection advance again: a turn, an event or a look. */
+    private void watch() throws AeLimitException {
+        if (transport.held() > 0) {
+            memory.reserve(this, 0);
+        }
+        if (state == State.CLOSED) {
+            return;
+        }
+        if (transport.hasInput()) {
+            input.onReadable();
+        }
+        if (!input.isReadable()) {
+            transport.watchInput(input.isOpen());
+        }
+        transport.watchOutput(output.isBlocked());
+        if (waitsForPeer()) {
+            progress.watchOutput(output.size() == 0, this);
+        } else if (state != State.OPENING) {
+            progress.watchForSilence(state == State.OPEN ? settings.idleNanos() : patience(), this);
+        }
+        if (hasWork()) {
+            awaitTurn();
+        }
+    }
+
+    @Override
+    public void reportIfOver() {
+        if ((state != State.LINGERING && state != State.CLOSED) || told == Told.CLOSE) {
+            return;
+        }
+        output.completeFutures(cause);
+        if (cause == null && closer != Closer.ABORT && output.hasLost()) {
+            cause = new SocketException("a write was dropped, since it came after the close");
+        }
+        boolean opened = told != Told.NOTHING;
+        boolean closed = state == State.CLOSED;
+        told = Told.CLOSE;
+        Object timing = connections.slowHandlers().begin();
+        try {
+            if (outlet != null) {
+                outlet.onSourceClosed(cause);
+            }
+            if (inlet != null) {
+                inlet.onTargetClosed(cause);
+            }
+            if (opened) {
+                handler.onClose(this, cause);
+            } else {
+                owner.onNeverOpened(this, handler, cause != null ? cause : new SocketException("it was aborted"));
+            }
+        } catch (Exception | Error e) {
+            if (cause != null && cause != e) {
+                e.addSuppressed(cause);
+            }
+            if (e instanceof Error error) {
+                throw error;
+            }
+            Log.warn("onClose threw", e);
+        } finally {
+            endTiming(timing);
+            owner.onReported(this);
+            if (closed) {
+                leave();
+            }
+            connections.reported();
+        }
+    }
+
+    // Questions. None of them changes anything.
+
+    /**
+     * <b>The cause follows from counts.</b> A close that no failure caused has a null cause only if all that was accepted has
+     * been sent and confirmed, and nothing more is owed. A write that was dropped gives a cause too, when it is reported.
+     *
+     * @return what closing now would lose, or null
+     */
+    private @Nullable String loss() {
+        if (output.size() > 0) {
+            return output.size() + " bytes were still unsent";
+        }
+        if (transport.isHandshaking()) {
+            return "the TLS handshake was unfinished";
+        }
+        if (isCutShort()) {
+            return "the handler or a pipe was still writing";
+        }
+        return transport.unconfirmed() > 0 ? "output was unacknowledged" : null;
+    }
+
+    /** <b>A close that the handler did not ask for waits for all that is owed.</b> */
+    private boolean isOwed() {
+        return output.size() > 0
+                || transport.isHandshaking()
+                || expectsOutput()
+                || (state == State.OPEN && inlet != null && !inlet.isFinished() && !output.isEnded())
+                || (state == State.OPEN && outlet != null && !outlet.isFinished());
+    }
+
+    /** Whether closing now would leave a stream that is not whole, which the peer must not take for one. */
+    private boolean isCutShort() {
+        return isOwed() || (told == Told.SHUTDOWN && unprompted && !output.isEnded());
+    }
+
+    /** Whether the handler waits for a drain or a future, after which it may write more. */
+    @Override
+    public boolean expectsOutput() {
+        return !output.isEnded() && (output.isCongested() || refilled || output.hasWaiters() || stagesQueued > 0);
+    }
+
+    private boolean waitsForPeer() {
+        return output.isBlocked() || state == State.CLOSING;
+    }
+
+    /** How long the peer may take no output. */
+    private long patience() {
+        if (state == State.LINGERING && cause != null) {
+            // All that is left is for a failed handshake's alert to arrive.
+            return Tuning.QUIET;
+        }
+        // A pipe closes its target by ending it, so a default close does not hurry that target's peer.
+        boolean asked = closer != Closer.NOBODY && (closer != Closer.DEFAULT || inlet == null);
+        if (asked || state == State.FAILING || state == State.LINGERING) {
+            return Math.max(Tuning.DELAYED_ACK, settings.closeNanos());
+        }
+        return state == State.CLOSING ? settings.idleNanos() : Settings.NEVER;
+    }
+
+    @Override
+    public boolean isListening() {
+        return (state == State.OPEN || state == State.FAILING)
+                && !paused
+                && !input.isLent()
+                && !input.isDiscarding()
+                && !isInputHeldByOutput()
+                && (outlet == null || outlet.takesMore());
+    }
+
+    /** Whether the handler must wait for its output to drain before it gets more input. */
+    private boolean isInputHeldByOutput() {
+        if (!output.isCongested()) {
+            return false;
+        }
+        boolean listens = settings.fullDuplex()
+                || (outlet != null && !outlet.isEcho())
+                || (settings.listensUntilItAnswers() && !output.hasAnswered());
+        // A handler that is not writable may be leaving all that it is given.
+        return !listens || input.keptSize() > (memory.isShort(0) ? Tuning.STEP : settings.maxInput());
+    }
+
+    private boolean isInputHeldByUs() {
+        return paused || input.isLent() || memory.isWaiting(this) || (outlet != null && !outlet.takesMore());
+    }
+
+    /** How much may be read that the handler cannot have yet. One byte is enough to show that the peer has more. */
+    private long roomAhead() {
+        long most;
+        if (state == State.OPENING || input.isLent()) {
+            return 0;
+        } else if (output.isCongested() && (paused || isInputHeldByOutput()) && progress.isStalledFor(Tuning.STALL)) {
+            // The peer may be waiting for us to read, before it reads itself.
+            most = settings.maxAhead();
+        } else if (paused || state == State.FAILING) {
+            // This is how a paused connection sees a reset or an end.
+            most = Math.min(settings.maxInput(), Tuning.STEP);
+        } else {
+            return 0;
+        }
+        return Math.max(input.hasAhead() ? 0 : 1, memory.isShort(0) ? 0 : most + 1 - input.size());
+    }
+
+    /** Whether the peer has sent more than we will hold. If it waits for us to read, nothing will ever move. */
+    private boolean isDeadlocked() {
+        return isInputHeldByOutput() && input.isOpen() && input.hasAhead() && roomAhead() == 0;
+    }
+
+    /** Bytes that the handler left for lack of room to answer them come before the end. */
+    private boolean isEndDue() {
+        return input.isEndDue() && isListening() && !(input.keptSize() > 0 && output.isCongested());
+    }
+
+    /** Whether a turn would do anything, with no further event. */
+    private boolean hasWork() {
+        if (output.hasDrained(settings) || input.owesKept() && isListening() || isEndDue()) {
+            return true;
+        }
+        if (!input.isReadable() && !input.hasAhead()) {
+            return false;
+        }
+        return isListening()
+                ? !memory.isWaiting(this)
+                : input.isReadable() && (input.isDiscarding() || roomAhead() > 0);
     }
 
     // What the user calls.
@@ -87,11 +476,28 @@ public final class Connection extends Participant implements AeConnection, Trans
 
     @Override
     public void pipeTo(AeConnection other) {
-        hub.loop().checkThread();
-        if (!(requireNonNull(other, "other") instanceof Connection target) || target.hub != hub) {
+        loop().checkThread();
+        if (!(requireNonNull(other, "other") instanceof Connection target) || target.connections != connections) {
             throw new IllegalArgumentException("a pipe needs two of ae-net's own connections, on one loop");
         }
-        Pipe.connect(addPipe(), target.addPipe());
+        if (outlet != null) {
+            throw new IllegalStateException("this connection's input already goes to a pipe");
+        }
+        if (target.inlet != null) {
+            throw new IllegalStateException("the other connection is already fed by a pipe");
+        }
+        Pipe pipe = new Pipe(this, target);
+        outlet = pipe;
+        target.inlet = pipe;
+        if (input.isDiscarding()) {
+            pipe.onSourceClosed(null);
+        }
+        if (!target.isOpen() && target.state != State.FAILING) {
+            pipe.onTargetClosed(null);
+        }
+        input.redirect();
+        paused = false;
+        wake();
     }
 
     @Override
@@ -100,10 +506,7 @@ public final class Connection extends Participant implements AeConnection, Trans
         if (transport instanceof TlsTransport) {
             throw new IllegalStateException("this connection uses TLS already");
         }
-        if (receiver.isInHandler() && hub.buffers().isLentTwice()) {
-            throw new IllegalStateException("startTls cannot be called while one onData runs inside another");
-        }
-        if (mayWrite(false)) {
+        if (takesOutput(false)) {
             try {
                 secure(tls);
             } catch (IOException e) {
@@ -124,91 +527,68 @@ public final class Connection extends Participant implements AeConnection, Trans
 
     @Override
     public long unsentBytes() {
-        return sender == null ? 0 : sender.size();
+        return output.size();
     }
 
     @Override
     public CompletableFuture<Void> whenSent() {
-        hub.loop().checkThread();
-        if (outputLost) {
-            return CompletableFuture.failedFuture(whyOutputWasLost());
-        }
-        return sender == null || sender.size() == 0 ? CompletableFuture.completedFuture(null) : sender.whenSent();
+        loop().checkThread();
+        return output.whenSent(cause);
     }
 
     @Override
     public boolean isWritable() {
-        if (state != State.OPEN || isCongested()) {
-            return false;
-        }
-        // This pass's output cannot leave early, so it must not be allowed to use up the budget.
-        if (hub.flusher().isFull()
-                && settings.budget().isLow()
-                && !hub.flusher().maySendEarly()) {
-            hub.loop().checkThread();
-            borrowSender().congest();
-            schedule();
-            return false;
-        }
-        return true;
+        return !output.isEnded() && !output.isCongested() && state == State.OPEN;
     }
 
     @Override
     public void pauseReading() {
-        hub.loop().checkThread();
-        if (handler instanceof Pipe pipe) {
-            pipe.setPausedByUser(true);
-        }
-        receiver.pause();
+        loop().checkThread();
+        paused = true;
     }
 
     @Override
     public void resumeReading() {
-        hub.loop().checkThread();
-        if (handler instanceof Pipe pipe) {
-            pipe.setPausedByUser(false);
-        } else {
-            resume();
+        loop().checkThread();
+        if (paused) {
+            paused = false;
+            input.offerAgain();
+            wake();
         }
     }
 
     @Override
     public void shutdownOutput() {
-        hub.loop().checkThread();
+        loop().checkThread();
         if (state == State.OPEN) {
-            state = State.HALF_CLOSED;
-            borrowSender().end();
-            schedule();
+            output.end();
+            mark();
         }
     }
 
     @Override
     public void close() {
-        shutdownOutput();
-        if (state == State.HALF_CLOSED) {
+        loop().checkThread();
+        if (state == State.FAILING) {
+            release(true);
+        } else if ((state == State.OPEN || state == State.CLOSING) && closer != Closer.HANDLER) {
+            closer = Closer.HANDLER;
             beginClosing();
-            if (sender != null) {
-                sender.stall().restart();
-            }
-            schedule();
-        } else if (state == State.LINGERING) {
-            transport.linger(settings.closeNanos());
-        } else if (state == State.FAILING) {
-            release(null, true);
         }
     }
 
     @Override
     public void abort() {
-        hub.loop().checkThread();
-        if (!reported) {
-            release(null, true);
+        loop().checkThread();
+        if (told != Told.CLOSE && state != State.CLOSED) {
+            closer = Closer.ABORT;
+            release(true);
         }
     }
 
     @Override
     public boolean isOpen() {
-        return state == State.OPEN || state == State.HALF_CLOSED;
+        return state == State.OPEN;
     }
 
     @Override
@@ -223,14 +603,31 @@ public final class Connection extends Participant implements AeConnection, Trans
 
     @Override
     public AeEventLoop loop() {
-        return hub.loop();
+        return connections.loop();
     }
 
-    // What an endpoint calls.
+    // What the handler's defaults and the endpoints call.
+
+    /** Closes once nothing is owed. Until then only a pipe, which may be what is owed, still has a use for input. */
+    public static void closeByDefault(AeConnection connection) {
+        if (!(connection instanceof Connection c)) {
+            connection.close();
+        } else if (c.state == State.FAILING) {
+            c.close();
+        } else if (c.state == State.OPEN && c.closer == Closer.NOBODY) {
+            c.loop().checkThread();
+            c.closer = Closer.DEFAULT;
+            if (c.inlet == null && c.outlet == null) {
+                c.input.discard();
+                c.progress.restart();
+            }
+            c.mark();
+        }
+    }
 
     /** Starts the connection: runs the TLS handshake, if there is one, and then calls {@code onOpen}. */
     public void open(@Nullable AeTls tls) {
-        hub.add(this);
+        connections.put(transport.id(), this);
         transport.start(this);
         if (tls == null) {
             callOnOpen();
@@ -244,481 +641,473 @@ public final class Connection extends Participant implements AeConnection, Trans
         return owner;
     }
 
-    // What the transport calls.
+    /** Whether the handler has had its last call. */
+    public boolean isReported() {
+        return told == Told.CLOSE;
+    }
 
+    /** Whether the socket has closed. */
+    public boolean isClosed() {
+        return state == State.CLOSED;
+    }
+
+    /** Tells the handler of an open connection, once, that a shutdown has begun. */
+    public void askToFinish() {
+        if (state == State.OPEN && told == Told.OPEN) {
+            told = Told.SHUTDOWN;
+            attempt(c -> handler.onShutdown(this));
+            unprompted = false;
+        }
+    }
+
+    /** Gives the handler no more input, and the output one more write. */
+    public void stopInput() {
+        if (state != State.OPENING) {
+            input.discard();
+            output.retry();
+            mark();
+        }
+    }
+
+    /** Closes at once if that loses nothing. Returns whether all that is left is to wait for the peer's acknowledgement. */
+    public boolean closeIfDelivered() {
+        if (isCutShort() || state == State.FAILING || state == State.CLOSED) {
+            return false;
+        }
+        if (confirmDelivery()) {
+            closeNow("", false);
+        }
+        return state == State.OPEN || state == State.CLOSING;
+    }
+
+    /** Closes at once. A doubt about output that the kernel has gives a cause, and never a reset. */
+    public void closeNow(String when, boolean timedOut) {
+        if (!isCutShort()) {
+            confirmDelivery();
+        }
+        String loss = state == State.OPEN || state == State.OPENING || state == State.CLOSING ? loss() : null;
+        if (cause == null && loss != null) {
+            String why = loss + " " + when;
+            cause = timedOut ? new SocketTimeoutException(why) : output.size() > 0 ? new IOException(why) : new SocketException(why);
+        }
+        release(state != State.LINGERING && (isCutShort() || output.isCut()));
+    }
+
+    // What the transport, the timer and the other parts call.
+
+    /** An event that comes again before it has been acted on must be switched off, or the loop would spin on it. */
     @Override
     public void onReadable() {
-        receiver.onReadable();
-        if (!receiver.wantsInput()) {
-            // Input that will not be read now must not be watched, or the loop would spin on it.
-            transport.watchInput(false);
-        } else if (!awaitsTurn() && !hub.flusher().isFull()) {
-            attempt(Steps::receive);
-        } else if (passOver()) {
+        if (!input.onReadable()) {
             transport.watchInput(false);
         }
+        advance();
     }
 
     @Override
     public void onWritable() {
-        if (sender != null && sender.onWritable()) {
-            schedule();
+        if (output.retry()) {
+            mark();
         } else {
             transport.watchOutput(false);
         }
     }
 
     @Override
-    public void onDelivered() {
-        state = State.DELIVERED;
-        if (shutdown == Shutdown.OVERDUE) {
-            release(null, false);
-        } else {
-            // A TLS peer may send close_notify and never close its socket, so the wait for that needs a time-out.
-            transport.linger(settings.closeNanos());
-        }
-        schedule();
+    public long onTimeEvent(AeEventLoop loop, long id, @Nullable Object unused) {
+        progress.askForLook();
+        input.onReadable();
+        output.retry();
+        mark();
+        return Ae.NOMORE;
     }
 
     @Override
-    public void onClosed(@Nullable IOException why) {
-        release(why, false);
+    public boolean mayBeginHandshake() throws AeLimitException {
+        return memory.reserveHandshake(this);
     }
 
     @Override
     public void onHandshake(@Nullable IOException failure) {
+        memory.giveUpTurn(this);
+        progress.took();
+        output.retry();
+        mark();
         if (failure != null) {
-            // The transport lingers by itself, so that its alert arrives.
-            state = State.DELIVERED;
-            cause = failure;
-            receiver.drop();
-            dropOutput();
-            owner.onClosing(this);
+            cause = cause == null ? failure : cause;
+            linger();
         } else if (state == State.OPENING) {
             callOnOpen();
-        } else if (sender != null) {
-            sender.retry();
-        }
-        markActive();
-        attempt(Steps::lookAtTransport);
-        schedule();
-    }
-
-    @Override
-    public boolean hasUnsentOutput() {
-        return unsentBytes() > 0;
-    }
-
-    /** Output from a pipe does not count: its source may be waiting for the input that TLS is holding back. */
-    @Override
-    public boolean expectsOutput() {
-        return state == State.OPEN && sender != null && (sender.owesDrain() || sender.hasWaiters());
-    }
-
-    // What the flusher and the roster call.
-
-    @Override
-    boolean flush() {
-        if (isOpen() || state == State.CLOSING) {
-            attempt(Steps::send);
-        }
-        return returnSender();
-    }
-
-    /** Completes futures, judges time-outs, asks for a turn if there is work for one, and reports a close. */
-    @Override
-    void settle() {
-        boolean completed = true;
-        while (completed) {
-            completed = sender != null && sender.completeOne();
-        }
-        returnSender();
-        if (takesInput() || state == State.CLOSING) {
-            attempt(Steps::proceed);
-        }
-        if ((state == State.DELIVERED || state == State.CLOSED) && sender == null && !reported) {
-            report();
         }
     }
 
     @Override
-    void serve() {
-        if (takesInput()) {
-            attempt(Steps::serve);
+    public int step() {
+        return memory.step();
+    }
+
+    @Override
+    public void onFailedSync() {
+        if (output.isFresh()) {
+            fail(new SocketException("the before-sleep proc threw, so the output that waited for it was dropped"));
         }
     }
 
     @Override
-    void onTimeOut() {
-        if (takesInput()) {
-            timedOut = true;
-            receiver.onReadable();
-            if (sender != null) {
-                sender.retry();
+    public int read(ByteBuffer into) {
+        try {
+            int count = outlet != null && input.size() == 0 && isListening() ? outlet.read(into) : transport.read(into);
+            if (count != 0) {
+                progress.heard();
             }
-            schedule();
+            return count;
+        } catch (IOException e) {
+            onTransportFailure(e);
+            return -1;
+        }
+    }
+
+    @Override
+    public void onData(ByteBuffer in) throws IOException {
+        if (outlet != null) {
+            outlet.relay(in);
+            return;
+        }
+        Transport before = transport;
+        int end = in.limit();
+        output.onInput();
+        handler.onData(this, in);
+        if (transport != before && transport instanceof TlsTransport tls && in.limit() < end) {
+            // A lowered limit has hidden these bytes from startTls.
+            tls.unread(in.limit(end));
+            in.position(end);
+        }
+    }
+
+    @Override
+    public Transport transport() {
+        return transport;
+    }
+
+    @Override
+    public boolean isCongested() {
+        return output.isCongested();
+    }
+
+    @Override
+    public boolean maySendNow() {
+        return !output.isEnded() && output.size() == 0 && connections.maySendEarly() && transport instanceof Sink.Plain;
+    }
+
+    @Override
+    public void sendNow(int passed, ByteBuffer rest) {
+        try {
+            int count = passed + (rest.hasRemaining() ? transport.write(rest) : 0);
+            if (count > 0) {
+                output.passed(count);
+                progress.took();
+            }
+        } catch (IOException e) {
+            onTransportFailure(e);
+        }
+    }
+
+    @Override
+    public void cut(IOException why) {
+        if (state == State.OPEN) {
+            cause = why;
+            closer = Closer.HANDLER;
+            output.cut();
+            beginClosing();
+        }
+        mark();
+    }
+
+    @Override
+    public boolean isOn(Budget budget) {
+        return settings.budget() == budget;
+    }
+
+    @Override
+    public boolean usesOutbox() {
+        return output.usesOutbox();
+    }
+
+    @Override
+    public long held() {
+        return input.held() + output.held() + transport.held();
+    }
+
+    @Override
+    public boolean isStalled() {
+        return state == State.OPENING || progress.isStalledFor(Tuning.QUIET);
+    }
+
+    @Override
+    public void wake() {
+        if (transport instanceof TlsTransport tls) {
+            tls.resume();
+        }
+        if (state == State.OPEN || state == State.FAILING) {
+            progress.heard();
+            mark();
         }
     }
 
     /** Closes at once with a reset, since a clean end would pass off a cut stream as a whole one. */
-    void fail(Throwable why) {
-        if (state == State.FAILING && cause != null && why != cause) {
-            why.addSuppressed(cause);
-        }
-        if (state != State.CLOSED) {
-            release(why, true);
-        } else if (cause == null && !reported) {
+    @Override
+    public void fail(Throwable why) {
+        if (cause == null && told != Told.CLOSE) {
             cause = why;
-        } else if (why != cause) {
+        } else if (state == State.FAILING && cause != null && why != cause) {
+            why.addSuppressed(cause);
+            cause = why;
+        } else if (state == State.CLOSED && why != cause) {
             Log.warn("a handler threw after its connection had closed", why);
         }
+        release(true);
     }
 
-    // What the rest of this package asks.
+    // The steps that those share.
 
-    @Override
-    Hub hub() {
-        return hub;
-    }
-
-    State state() {
-        return state;
-    }
-
-    Shutdown shutdown() {
-        return shutdown;
-    }
-
-    void setShutdown(Shutdown shutdown) {
-        this.shutdown = shutdown;
-    }
-
-    /** Returns null while the connection has nothing to send. */
-    @Nullable
-    Sender sender() {
-        return sender;
-    }
-
-    Settings settings() {
-        return settings;
-    }
-
-    Account account() {
-        return account;
-    }
-
-    Transport transport() {
-        return transport;
-    }
-
-    AeHandler handler() {
-        return handler;
-    }
-
-    /** The class of the user's own handler. */
-    Class<?> handlerClass() {
-        return (handler instanceof Pipe pipe ? pipe.handler() : handler).getClass();
-    }
-
-    Receiver receiver() {
-        return receiver;
-    }
-
-    /** Returns null unless the connection is an end of a pipe. */
-    @Nullable
-    Pipe pipe() {
-        return handler instanceof Pipe pipe ? pipe : null;
-    }
-
-    boolean isFullDuplex() {
-        return settings.fullDuplex() || (handler instanceof Pipe pipe && pipe.feedsAnother());
-    }
-
-    void resume() {
-        if (takesInput() && shutdown != Shutdown.OVERDUE && receiver.resume()) {
-            markActive();
-            schedule();
+    private void add(ByteBuffer bytes, boolean shared) {
+        if (!takesOutput(bytes.hasRemaining()) || !bytes.hasRemaining()) {
+            return;
         }
-    }
-
-    /** Sends what was written, and then resets the peer, with this cause. */
-    void failAfterOutput(IOException why) {
-        if (isOpen()) {
-            cause = why;
-            borrowSender().cut();
-            borrowSender().stall().restart();
-            beginClosing();
-            schedule();
-        }
-    }
-
-    boolean takesInput() {
-        return isOpen() || state == State.FAILING;
-    }
-
-    boolean isFailing() {
-        return state == State.FAILING;
-    }
-
-    @Override
-    void retryOutput() {
-        if (sender != null && !isStalled()) {
-            sender.retry();
-        }
-    }
-
-    @Override
-    boolean isClosed() {
-        return state == State.CLOSED;
-    }
-
-    boolean isCongested() {
-        return sender != null && sender.isCongested();
-    }
-
-    boolean isBlocked() {
-        return sender != null && sender.isBlocked();
-    }
-
-    boolean isStalled() {
-        return sender != null && sender.isStalled();
-    }
-
-    /** Whether the idle time-out has passed, and the transport is about to be checked for activity. */
-    boolean isTimedOut() {
-        return timedOut;
-    }
-
-    @Override
-    boolean usesOutbox() {
-        return sender != null && sender.usesOutbox();
-    }
-
-    boolean holdsBackInput() {
-        return sender != null && sender.holdsBackInput() && !isFullDuplex();
-    }
-
-    long held() {
-        return receiver.held() + transport.held() + (sender == null ? 0 : sender.held());
-    }
-
-    void markActive() {
-        timedOut = false;
-        restartTimeOut();
-    }
-
-    void peerMoved() {
-        markActive();
-        if (sender != null) {
-            sender.peerMoved();
-        }
-    }
-
-    void peerEnded() throws IOException {
-        schedule();
-        handler.onEnd(this);
-    }
-
-    /** Input may have come before the failure, so the handler is not told yet. */
-    void transportFailed(IOException why) {
-        if (isOpen()) {
-            state = State.FAILING;
-            cause = why;
-            dropOutput();
-            receiver.onReadable();
-            receiver.onDrained();
-            timedOut = false;
-            hub.roster().put(this, Math.max(1, settings.closeNanos()));
-            schedule();
-            if (handler instanceof Pipe pipe && pipe.feedsAFailure()) {
-                release(null, true);
+        try {
+            // Sending a large part of the loop's own buffer at once saves a copy, and a fifth of an echo's time.
+            if (bytes.remaining() >= 2 * Tuning.UNCOPIED && !shared && isInReadBuffer(bytes) && maySendNow()) {
+                sendNow(0, bytes);
             }
-        } else if (state != State.FAILING) {
-            release(why, true);
+            if (takesOutput(bytes.hasRemaining()) && bytes.hasRemaining()) {
+                connections.gathered(shared ? 0 : bytes.remaining());
+                output.add(this, settings, bytes, shared);
+            }
+            mark();
+        } catch (AeLimitException | OutOfMemoryError e) {
+            failToWrite(e);
         }
     }
 
-    IOException whyOutputWasLost() {
-        return cause instanceof IOException failure
-                ? failure
-                : new IOException("output was dropped, since the connection had closed", cause);
+    private boolean isInReadBuffer(ByteBuffer bytes) {
+        return memory.buffers().workspace().isReadBuffer(bytes) && bytes.remaining() <= settings.maxOutput();
     }
 
-    // The changes of state.
+    private void addFile(Path file, long position, long count) throws IOException {
+        requireNonNull(file, "file");
+        if (takesOutput(count != 0)) {
+            try {
+                output.addFile(this, settings, file, position, count);
+            } catch (AeLimitException | OutOfMemoryError e) {
+                failToWrite(e);
+            } finally {
+                mark();
+            }
+        }
+    }
+
+    private void failToWrite(Throwable why) {
+        output.lose();
+        fail(why instanceof AeLimitException ? why : new AeLimitException("the heap has no room for the output"));
+    }
+
+    /** Returns false if the connection no longer takes output. A write that is dropped for that is never silent. */
+    private boolean takesOutput(boolean anything) {
+        loop().checkThread();
+        if (state == State.OPEN) {
+            if (output.isEnded()) {
+                throw new IllegalStateException("write after shutdownOutput");
+            }
+            unprompted |= anything && !input.isLent();
+            return true;
+        }
+        if (anything) {
+            output.lose();
+            if (closer == Closer.DEFAULT && cause == null) {
+                reportLateWrite();
+            }
+        }
+        return false;
+    }
+
+    private void reportLateWrite() {
+        SocketException late = new SocketException("a write came after the default onEnd or onShutdown had closed the"
+                + " connection. If replies come from a timer or another thread, override both, and close after the last");
+        if (told != Told.CLOSE) {
+            fail(late);
+        } else if (connections.takeWarning()) {
+            Log.warn("output was dropped, and this loop will not say so again", late);
+        }
+    }
 
     private void callOnOpen() {
         state = State.OPEN;
-        opened = true;
+        told = Told.OPEN;
         try {
             attempt(c -> {
                 handler.onOpen(this);
-                Steps.watch(this);
+                watch();
             });
         } finally {
             owner.onOpened(this, cause);
         }
     }
 
+    private void callOnIdle() throws IOException {
+        try {
+            handler.onIdle(this);
+        } catch (SocketTimeoutException e) {
+            // This is how the default closes. It is no fault, so the peer sees a reset only if something is owed.
+            if (state == State.CLOSED) {
+                throw e;
+            }
+            cause = cause == null ? e : cause;
+            closeNow("", true);
+        }
+    }
+
     private void secure(AeTls tls) throws IOException {
-        SSLEngine engine = owner.newEngine(tls, this);
+        long timeout = NANOSECONDS.convert(tls.handshakeTimeout());
         TlsTransport secured =
-                hub.tls().wrap(transport, engine, NANOSECONDS.convert(tls.handshakeTimeout()), unsentBytes(), account);
+                connections.tls().wrap(transport, owner.newEngine(tls, this), timeout, this, memory.account());
         transport = secured;
         secured.start(this);
-        receiver.surrender(secured, receiver.isInHandler() ? hub.buffers().lent() : ByteBuffer.allocate(0));
-        schedule();
+        secured.unread(input.surrender());
+        mark();
     }
 
-    private Pipe addPipe() {
-        if (handler instanceof Pipe pipe) {
-            return pipe;
+    private void discardInput() {
+        try {
+            if (input.isReadable()) {
+                int count = transport.discardInput();
+                input.received(count);
+                if (count > 0 && state != State.LINGERING) {
+                    progress.heard();
+                }
+            }
+        } catch (IOException e) {
+            onTransportFailure(e);
         }
-        Pipe pipe = new Pipe(this, handler);
-        handler = pipe;
-        return pipe;
     }
 
-    /** Returns false if the connection no longer takes output, which is then lost. */
-    private boolean mayWrite(boolean anything) {
-        hub.loop().checkThread();
-        if (state == State.HALF_CLOSED) {
-            throw new IllegalStateException("write after shutdownOutput");
+    /** Asks the kernel whether the peer has all the output. Unread input is dropped first, since it would cause a reset. */
+    private boolean confirmDelivery() {
+        try {
+            if (state != State.CLOSED && state != State.FAILING) {
+                input.discard();
+                discardInput();
+            }
+            if (state == State.OPEN || state == State.CLOSING) {
+                transport.confirm();
+            }
+        } catch (IOException e) {
+            onTransportFailure(e);
         }
-        if (state != State.OPEN) {
-            outputLost |= anything;
-            return false;
-        }
-        if (anything && shutdown == Shutdown.ASKED && !receiver.isInHandler()) {
-            shutdown = Shutdown.STILL_WRITING;
+        return state == State.LINGERING || (state != State.CLOSED && state != State.FAILING && transport.unconfirmed() == 0);
+    }
+
+    private boolean hasMovedAtLast() {
+        try {
+            if (!transport.peerTookOutput(true)) {
+                return false;
+            }
+            progress.took();
+        } catch (IOException e) {
+            onTransportFailure(e);
         }
         return true;
     }
 
-    Sender borrowSender() {
-        if (sender == null) {
-            sender = hub.senders().take().lendTo(this);
+    /** Any error that a call has consumed ends up here. Input may have come before it, so an open connection reads on. */
+    private void onTransportFailure(IOException why) {
+        if (cause == null && state != State.LINGERING && state != State.CLOSED) {
+            cause = why;
         }
-        return sender;
-    }
-
-    /** Gives the sender back if it has nothing left to do. Returns whether the connection is now without one. */
-    private boolean returnSender() {
-        if (sender != null && sender.endLoan()) {
-            hub.senders().give(sender);
-            sender = null;
-        }
-        return sender == null;
-    }
-
-    private void add(ByteBuffer bytes, boolean shared) {
-        if (mayWrite(bytes.hasRemaining()) && bytes.hasRemaining()) {
-            Writes.add(this, bytes, shared);
-            outputLost |= state != State.OPEN;
-        }
-    }
-
-    private void addFile(Path file, long position, long count) throws IOException {
-        requireNonNull(file, "file");
-        if (mayWrite(count != 0)) {
-            Writes.addFile(this, file, position, count);
+        if (state == State.OPEN) {
+            state = State.FAILING;
+            output.drop();
+            input.onFailure();
+            progress.restart();
+            mark();
+        } else if (state != State.FAILING) {
+            release(true);
         }
     }
 
     private void beginClosing() {
         state = State.CLOSING;
-        receiver.drop();
-        owner.onClosing(this);
-        attempt(c -> c.transport.discardInput());
+        output.end();
+        input.discard();
+        memory.giveUpTurn(this);
+        progress.restart();
+        mark();
     }
 
-    /** Called when all output is with the transport. If no more can follow, the transport finishes the close. */
-    void lingerIfDone() {
-        long timeout = settings.closeNanos();
-        if (state == State.HALF_CLOSED && receiver.isEndReported()) {
-            // Nobody has asked to close, so the peer may take as long as it could while the connection was open.
-            timeout = settings.idleNanos() > 0 ? settings.idleNanos() : Long.MAX_VALUE;
-            beginClosing();
-        }
-        if (state == State.CLOSING) {
-            state = State.LINGERING;
-            dropOutput();
-            transport.linger(timeout);
-        }
+    private void linger() {
+        state = State.LINGERING;
+        output.drop();
+        input.discard();
+        progress.restart();
     }
 
-    private void dropOutput() {
-        if (sender != null) {
-            outputLost |= sender.size() > 0;
-            sender.drop();
-        }
-    }
-
-    void release(@Nullable Throwable why, boolean resetPeer) {
+    private void release(boolean resetPeer) {
         if (state == State.CLOSED) {
             return;
         }
-        // A connection that is closing with a cause is a stream that was cut, however its close ends.
-        boolean cut = state == State.CLOSING && cause != null;
-        boolean keepsCause = why == null || (cause != null && state != State.FAILING);
         state = State.CLOSED;
-        if (!keepsCause) {
-            cause = why;
-        }
-        receiver.drop();
-        dropOutput();
-        if (resetPeer || cut) {
+        connections.put(transport.id(), null);
+        input.discard();
+        output.drop();
+        progress.stop();
+        memory.giveUpTurn(this);
+        if (resetPeer) {
             transport.reset();
         } else {
             transport.close();
         }
-        if (reported) {
+        if (told == Told.CLOSE) {
             leave();
         } else {
-            schedule();
-        }
-    }
-
-    private void report() {
-        reported = true;
-        boolean closed = state == State.CLOSED;
-        Object timing = hub.beginTiming();
-        try {
-            if (opened) {
-                handler.onClose(this, cause);
-            } else {
-                owner.onNeverOpened(this, handler, cause != null ? cause : new SocketException("it was aborted"));
-            }
-        } catch (Exception | Error e) {
-            if (cause != null && cause != e) {
-                e.addSuppressed(cause);
-            }
-            if (e instanceof Error error) {
-                throw error;
-            }
-            Log.warn("onClose threw", e);
-        } finally {
-            hub.endTiming(timing, this);
-            if (closed) {
-                leave();
-            }
-            owner.onReported();
-            hub.reported();
+            mark();
         }
     }
 
     private void leave() {
-        hub.remove(this);
+        connections.leave(settings.budget(), memory);
         owner.onGone(this);
     }
 
+    /** Asks for a send and an advance in the next flush. */
+    private void mark() {
+        if (!marked && !(state == State.CLOSED && told == Told.CLOSE)) {
+            connections.mark(this);
+            marked = true;
+        }
+    }
+
+    private void awaitTurn() {
+        if (!awaitsTurn) {
+            connections.awaitTurn(this);
+            awaitsTurn = true;
+        }
+    }
+
+    private void afterQueuedTasks(Runnable action) {
+        try {
+            loop().execute(action);
+        } catch (RejectedExecutionException e) {
+            // The loop is closing, and closes this connection as one that is still owed something.
+        }
+    }
+
     /** Takes the connection as an argument, so that a lambda on a hot path captures nothing. */
-    interface Step {
+    private interface Step {
         void run(Connection connection) throws IOException;
     }
 
     /** Whatever a step throws closes this connection. An error then goes on to the loop. */
-    void attempt(Step step) {
-        Object timing = hub.beginTiming();
+    private void attempt(Step step) {
+        Object timing = connections.slowHandlers().begin();
         try {
             step.run(this);
         } catch (Exception e) {
@@ -727,7 +1116,13 @@ public final class Connection extends Participant implements AeConnection, Trans
             fail(e);
             throw e;
         } finally {
-            hub.endTiming(timing, this);
+            endTiming(timing);
+        }
+    }
+
+    private void endTiming(@Nullable Object timing) {
+        if (timing != null) {
+            connections.slowHandlers().endHandler(timing, transport.id(), handler);
         }
     }
 }

@@ -5,23 +5,21 @@ import org.ae4j.net.buffer.Budget;
 /**
  * The limits and time-outs that a connection goes by. {@link org.ae4j.net.AeConnectionOptions} explains each.
  *
- * @param idleNanos zero for no idle time-out
+ * @param maxAhead the most input that is held while the handler waits for its output to drain
+ * @param listensUntilItAnswers whether a handler that is not writable gets input for as long as it adds no output
+ * @param idleNanos {@link #NEVER} for no idle time-out
  */
 public record Settings(
         int highWaterMark,
         int maxInput,
         int maxOutput,
         Budget budget,
-        ReadAhead readAhead,
+        int maxAhead,
+        boolean listensUntilItAnswers,
         boolean fullDuplex,
         long idleNanos,
         long closeNanos) {
 
-    /** When a connection goes on reading although its handler must wait for output to drain. */
-    public enum ReadAhead {
-        NEVER,
-        /** Only once the peer has stopped taking output, and so may be waiting for us. */
-        WHEN_STALLED,
-        ALWAYS
-    }
+    /** A time-out that never passes. */
+    public static final long NEVER = Long.MAX_VALUE;
 }

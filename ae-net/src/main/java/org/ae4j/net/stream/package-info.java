@@ -1,5 +1,5 @@
 /**
- * A connection's life: its states, delivery to the handler, the flush and the time-outs. It knows no descriptors. Start
- * at {@link org.ae4j.net.stream.Connection}.
+ * A connection's life. Start at {@link org.ae4j.net.stream.Connection}, which drives the other parts. They own their data,
+ * and none of them knows it. Nothing here knows a socket.
  */
 package org.ae4j.net.stream;

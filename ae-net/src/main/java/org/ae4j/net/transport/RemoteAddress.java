@@ -10,11 +10,8 @@ import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A peer's address, kept because the kernel forgets it at a reset. A socket extends this, and so pays ten bytes of heap
- * for an IPv4 address where the JDK's own objects would take a hundred.
- */
-abstract class RemoteAddress {
+/** A peer's address, kept because the kernel forgets it at a reset. The JDK's own objects would take four times the heap. */
+final class RemoteAddress {
     private static final SocketAddress UNNAMED = UnixDomainSocketAddress.of("");
 
     /** The bytes of an IPv6 address, or a Unix address. Null for IPv4. */
@@ -22,7 +19,7 @@ abstract class RemoteAddress {
 
     private final int ipv4OrScope;
     /** Zero for a Unix address, and for one that is unknown. */
-    private final char port;
+    private final int port;
 
     RemoteAddress(@Nullable SocketAddress address) {
         if (!(address instanceof InetSocketAddress internet)) {
@@ -39,10 +36,10 @@ abstract class RemoteAddress {
             host = null;
             ipv4OrScope = ByteBuffer.wrap(bytes).getInt();
         }
-        port = (char) internet.getPort();
+        port = internet.getPort();
     }
 
-    public final SocketAddress remoteAddress() throws IOException {
+    SocketAddress get() throws IOException {
         if (host instanceof SocketAddress unix) {
             return unix;
         }
@@ -62,7 +59,7 @@ abstract class RemoteAddress {
                 port);
     }
 
-    final boolean isUnix() {
+    boolean isUnix() {
         return host instanceof SocketAddress;
     }
 }

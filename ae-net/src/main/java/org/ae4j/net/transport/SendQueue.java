@@ -1,71 +1,37 @@
 package org.ae4j.net.transport;
 
 import static java.net.StandardSocketOptions.SO_SNDBUF;
-import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.ae4j.Ae.NONE;
 import static org.ae4j.Ae.WRITABLE;
 
 import java.io.IOException;
-import java.net.SocketException;
 import org.ae4j.AeIo;
+import org.ae4j.net.buffer.Tuning;
 
 /**
- * What a socket was last seen to have in the kernel, undelivered. It exists only while that is not nothing.
- *
- * <p>It also measures that queue for a backend that cannot count acknowledgements. A socket is writable only while its
- * queue is well below its {@code SO_SNDBUF}, so the least buffer with which it is writable follows the queue's length.
+ * Watches a socket's last output leave the kernel, on a backend that cannot count acknowledgements. A socket is writable
+ * only while its queue is well below its {@code SO_SNDBUF}, so with the least buffer it is writable once the queue has
+ * drained. Setting the buffer ends the kernel's own tuning, so this is only for a socket that will write no more.
  */
 final class SendQueue {
-    /** A queue of up to this many bytes cannot be measured, since the kernel allows no send buffer that small. */
+    /** Linux allows no send buffer small enough to show a queue of this many bytes. */
     static final int UNSEEN = 2 << 10;
 
-    /** With a send buffer of this size, a socket turns writable when its queue has drained. */
-    static final int LEAST_BUFFER = 1 << 10;
+    /** The range of sizes that every system accepts. The largest is that of illumos. */
+    private static final int LEAST_BUFFER = 1 << 10, MOST_BUFFER = 1 << 20;
 
-    private static final int MOST_BUFFER = 16 << 20;
+    private final AeIo io;
+    private final int fd;
+    private int length = Integer.MAX_VALUE;
+    private int doubts;
 
-    /**
-     * The system may allow no buffer large enough to measure a long queue. The peer then has the benefit of the doubt,
-     * for as long as a reader of 16 KB a second needs for the longest that Linux makes.
-     */
-    private static final long DOUBT_NANOS = MINUTES.toNanos(5);
-
-    private final long firstSeen;
-    private int length;
-
-    SendQueue(long now) {
-        firstSeen = now;
+    SendQueue(AeIo io, int fd) throws IOException {
+        this.io = io;
+        this.fd = fd;
+        io.setOption(fd, SO_SNDBUF, LEAST_BUFFER);
     }
 
-    /** Notes a new length, and says whether the peer may have taken output since the last one. */
-    boolean changedTo(int newLength, long now) {
-        boolean changed = newLength != length || (newLength == MOST_BUFFER && now - firstSeen < DOUBT_NANOS);
-        length = newLength;
-        return changed;
-    }
-
-    /** A number that falls as the socket's queue does, to 0. It leaves the send buffer at the size given. */
-    static int measure(AeIo io, int fd, int sendBufferSize) throws IOException {
-        int tooSmall = LEAST_BUFFER;
-        int enough = isWritableWith(io, fd, LEAST_BUFFER) ? 0 : MOST_BUFFER;
-        while (enough - tooSmall > LEAST_BUFFER) {
-            int middle = (tooSmall + enough) / 2;
-            if (isWritableWith(io, fd, middle)) {
-                enough = middle;
-            } else {
-                tooSmall = middle;
-            }
-        }
-        io.setOption(fd, SO_SNDBUF, sendBufferSize);
-        return enough;
-    }
-
-    private static boolean isWritableWith(AeIo io, int fd, int sendBufferSize) throws IOException {
-        try {
-            io.setOption(fd, SO_SNDBUF, sendBufferSize);
-        } catch (SocketException e) {
-            // The BSDs refuse a size past their limit, where Linux lowers it. The poll below shows any real fault.
-        }
+    boolean isWritable() throws IOException {
         // An interrupt is for the loop to act on, and would only make this poll fail.
         boolean interrupted = Thread.interrupted();
         try {
@@ -75,5 +41,25 @@ final class SendQueue {
                 Thread.currentThread().interrupt();
             }
         }
+    }
+
+    /**
+     * Whether the queue may have shrunk since the last call, by the least buffer with which the socket is writable. The peer
+     * has the benefit of the doubt at the first call, and for a while if the queue is too long for any buffer.
+     */
+    boolean hasShrunk() throws IOException {
+        int before = length;
+        length = MOST_BUFFER;
+        for (int tooSmall = 0; length - tooSmall > LEAST_BUFFER; ) {
+            int middle = (tooSmall + length) / 2;
+            io.setOption(fd, SO_SNDBUF, middle);
+            if (isWritable()) {
+                length = middle;
+            } else {
+                tooSmall = middle;
+            }
+        }
+        io.setOption(fd, SO_SNDBUF, LEAST_BUFFER);
+        return length < before || (length == MOST_BUFFER && ++doubts < Tuning.MOST_TRIES);
     }
 }

@@ -12,44 +12,32 @@ import java.nio.ByteBuffer;
 import org.ae4j.AeEventLoop;
 import org.ae4j.AeFileProc;
 import org.ae4j.AeIo;
+import org.ae4j.net.buffer.Sink;
+import org.ae4j.net.buffer.Tuning;
 import org.jspecify.annotations.Nullable;
 
-/** A TCP or Unix socket. Its counters are narrow because every idle connection pays for them. */
-final class SocketTransport extends RemoteAddress implements Transport, AeFileProc {
-    private enum Output {
-        FLOWING,
-        /** The kernel took less than it was given. */
-        FULL,
-        /** The end waits for the kernel's queue to drain, since a queue cannot be measured after the end. */
-        DRAINING,
-        ENDED,
-        CLOSED
-    }
-
-    /** The counters saturate at this value. A peer's kernel takes about this much, whether or not its program reads. */
-    private static final int MUCH = Character.MAX_VALUE;
-    /** This many reads empty a receive buffer. The bound is for a peer that keeps filling it. */
-    private static final int MOST_LAST_READS = 32;
-
-    private final Sockets.Context context;
+/** A TCP or Unix socket. It counts the bytes that it has given the kernel until the peer is known to have them. */
+final class SocketTransport implements Transport, Sink.Plain, AeFileProc {
+    private final Sockets sockets;
     private final int fd;
+    private final RemoteAddress remote;
     private @Nullable SocketAddress local;
     private @Nullable Events events;
-    private @Nullable Linger linger;
     private @Nullable SendQueue sendQueue;
 
-    private Output output = Output.FLOWING;
-    private boolean peerEnded;
-    /** The bytes written since all output was last known to be delivered. */
-    private char unconfirmed;
-    /** The bytes written since the last call of {@link #peerTookOutput}. */
-    private char burst;
+    private long unconfirmed;
+    /** The kernel has been seen to hold output, so even the last acknowledgement counts as the peer's activity. */
+    private boolean lagging;
 
-    SocketTransport(Sockets.Context context, int fd, @Nullable SocketAddress local, @Nullable SocketAddress remote) {
-        super(remote);
-        this.context = context;
+    private boolean inputEnded;
+    private boolean outputEnded;
+    private boolean closed;
+
+    SocketTransport(Sockets sockets, int fd, @Nullable SocketAddress local, @Nullable SocketAddress remote) {
+        this.sockets = sockets;
         this.fd = fd;
         this.local = local;
+        this.remote = new RemoteAddress(remote);
     }
 
     @Override
@@ -60,21 +48,22 @@ final class SocketTransport extends RemoteAddress implements Transport, AeFilePr
     @Override
     public void onFileEvent(AeEventLoop loop, int fd, @Nullable Object unused, int mask) {
         if ((mask & WRITABLE) != 0) {
-            events().onWritable();
+            requireNonNull(events).onWritable();
         }
-        if ((mask & READABLE) == 0 || output == Output.CLOSED) {
-            return;
-        }
-        if (linger == null) {
-            events().onReadable();
-        } else {
-            linger.look();
+        if ((mask & READABLE) != 0 && !closed) {
+            requireNonNull(events).onReadable();
         }
     }
 
     @Override
     public int read(ByteBuffer into) throws IOException {
-        return received(context.io().read(fd, into));
+        if (into.isDirect()) {
+            return received(io().read(fd, into));
+        }
+        ByteBuffer stage = sockets.workspace().stage(into.remaining());
+        int count = read(stage);
+        into.put(stage.flip());
+        return count;
     }
 
     @Override
@@ -83,65 +72,67 @@ final class SocketTransport extends RemoteAddress implements Transport, AeFilePr
             return read(rest);
         }
         int room = rest.remaining();
-        int count = context.io().transfer(fd, socket.fd, rest);
-        socket.sent(Math.max(0, count) - (room - rest.remaining()), false);
+        int count = io().transfer(fd, socket.fd, rest);
+        socket.sent(Math.max(0, count) - (room - rest.remaining()));
         return received(count);
     }
 
     @Override
-    public int write(ByteBuffer from) throws IOException {
-        int count = context.io().write(fd, from);
-        sent(count, from.hasRemaining());
-        return count;
+    public int discardInput() throws IOException {
+        ByteBuffer unwanted = sockets.workspace().stage(Integer.MAX_VALUE);
+        int count = 0;
+        // The bound is for a peer that keeps filling the socket.
+        for (int reads = 0; reads < Tuning.MOST_TRIES && !inputEnded && count == reads * unwanted.capacity(); reads++) {
+            count += Math.max(0, read(unwanted.clear()));
+        }
+        return inputEnded ? -1 : count;
     }
 
     @Override
-    public boolean isPlain() {
-        return true;
+    public int write(ByteBuffer from) throws IOException {
+        if (from.isDirect()) {
+            return (int) sent(io().write(fd, from));
+        }
+        ByteBuffer stage = sockets.workspace().stage(from.remaining());
+        int count = write(stage.put(0, from, from.position(), stage.limit()));
+        from.position(from.position() + count);
+        return count;
     }
 
     @Override
     public long write(ByteBuffer[] parts) throws IOException {
-        long count = context.io().write(fd, parts, 0, parts.length);
-        sent(count, parts[parts.length - 1].hasRemaining());
-        return count;
+        return sent(io().write(fd, parts, 0, parts.length));
     }
 
+    /** A call that sends a part may have swallowed a reset, so it goes on until a call sends nothing or throws. */
     @Override
     public long sendFile(ByteBuffer head, int file, long position, long count) throws IOException {
-        int start = head.position();
-        long sent = context.io().sendFile(fd, head, file, position, count);
-        sent(head.position() - start + Math.max(0, sent), sent < count);
-        return sent;
+        long done = 0;
+        long last;
+        do {
+            int start = head.position();
+            last = io().sendFile(fd, head, file, position + done, count - done);
+            done += Math.max(0, last);
+            sent(head.position() - start + Math.max(0, last));
+        } while (last > 0 && done < count);
+        return last < 0 ? last : done;
     }
 
+    /** Where acknowledgements are not counted, the end waits for the queue to drain, since it would hide the queue. */
     @Override
     public boolean endOutput() throws IOException {
-        // Some backends see a reset only behind the input, and only until our end has been sent.
-        if (linger != null) {
-            linger.dropInput();
-        }
-        output = Output.DRAINING;
-        int unacknowledged = unacknowledged();
-        if (unacknowledged == AeIo.UNKNOWN && measure() > 0) {
+        confirm();
+        if (unconfirmed > 0 && sendQueue != null) {
             return false;
         }
-        if (unacknowledged <= 0) {
-            unconfirmed = 0;
-        }
-        // If the socket is about to close anyway, that sends the end and saves a call.
-        if (linger == null || !peerEnded || unconfirmed > 0) {
-            context.io().shutdownOutput(fd);
-        }
-        output = Output.ENDED;
+        io().shutdownOutput(fd);
+        outputEnded = true;
         return true;
     }
 
     @Override
     public void watchInput(boolean on) {
-        if (linger == null) {
-            watch(READABLE, on && !peerEnded);
-        }
+        watch(READABLE, on && !inputEnded);
     }
 
     @Override
@@ -149,97 +140,78 @@ final class SocketTransport extends RemoteAddress implements Transport, AeFilePr
         watch(WRITABLE, on);
     }
 
+    /** A short reply is acknowledged at once. Counting that only now would make every idle time-out a period late. */
     @Override
-    public boolean peerTookOutput() throws IOException {
-        int unacknowledged = unacknowledged();
-        if (unacknowledged == AeIo.UNKNOWN && output == Output.FULL) {
-            // Measuring would fix the size of the send buffer, and a write that succeeds tells as much.
-            return false;
+    public boolean peerTookOutput(boolean lastChance) throws IOException {
+        if (sendQueue != null) {
+            return lastChance && unconfirmed > 0 && sendQueue.hasShrunk();
         }
-        boolean wroteMuch = burst == MUCH;
-        burst = 0;
-        int length = unacknowledged == AeIo.UNKNOWN ? measure() : unacknowledged;
-        if (length == 0) {
-            boolean hadQueue = sendQueue != null;
-            sendQueue = null;
-            unconfirmed = 0;
-            return hadQueue || wroteMuch;
-        }
-        long now = context.loop().nanoTime();
-        if (sendQueue == null) {
-            sendQueue = new SendQueue(now);
-        }
-        return sendQueue.changedTo(length, now);
+        long before = unconfirmed;
+        boolean counts = lagging || before > Tuning.BATCH;
+        count();
+        return unconfirmed < before && (counts || lagging);
     }
 
     @Override
-    public void discardInput() {
-        if (linger == null) {
-            watch(READABLE, !peerEnded);
-            linger = new Linger(this, context.loop(), events());
-        }
-    }
-
-    @Override
-    public void linger(long timeoutNanos) {
-        discardInput();
-        watch(WRITABLE, false);
-        requireNonNull(linger).start(timeoutNanos);
-    }
-
-    @Override
-    public boolean confirmDelivery() throws IOException {
-        // Closing a socket with input unread would reset it.
-        int reads = 0;
-        while (reads < MOST_LAST_READS && dropInput()) {
-            reads++;
-        }
-        return isDelivered();
-    }
-
-    @Override
-    public boolean isDelivered() throws IOException {
-        int unacknowledged = unacknowledged();
-        return (unacknowledged == AeIo.UNKNOWN ? measure() : unacknowledged) == 0;
-    }
-
-    @Override
-    public void close() {
-        if (output == Output.CLOSED) {
+    public void confirm() throws IOException {
+        if (count()) {
             return;
         }
+        if (sendQueue == null && unconfirmed > SendQueue.UNSEEN) {
+            sendQueue = new SendQueue(io(), fd);
+        }
+        if (sendQueue == null) {
+            unconfirmed = 0;
+        } else if (sendQueue.isWritable()) {
+            // A reset empties the queue too, and this throws it.
+            count();
+            unconfirmed = 0;
+        }
+    }
+
+    @Override
+    public long unconfirmed() {
+        return unconfirmed;
+    }
+
+    /** Closing alone sends no end while another descriptor has the socket, as under inetd. */
+    @Override
+    public void close() {
         try {
-            local = localAddress();
-        } catch (IOException e) {
-            // Whoever asks later gets an exception of their own.
-        } finally {
-            output = Output.CLOSED;
-            if (linger != null) {
-                linger.stop();
+            if (!closed && !outputEnded) {
+                io().shutdownOutput(fd);
             }
-            context.io().close(fd);
+        } catch (IOException e) {
+            // The peer has gone, so there is nobody to tell.
+        } finally {
+            release();
         }
     }
 
     @Override
     public void reset() {
         try {
-            if (output != Output.CLOSED) {
-                context.io().setOption(fd, SO_LINGER, 0);
+            if (!closed) {
+                io().setOption(fd, SO_LINGER, 0);
             }
         } catch (IOException | UnsupportedOperationException e) {
             // The peer has gone, or this kind of socket has no reset. A plain close is all that is left.
         } finally {
-            close();
+            release();
         }
     }
 
     @Override
     public SocketAddress localAddress() throws IOException {
-        if (local == null && output == Output.CLOSED) {
+        if (local == null && closed) {
             throw new SocketException("localAddress: the connection closed before the system named it");
         }
-        return local != null ? local : context.io().localAddress(fd);
+        return local != null ? local : io().localAddress(fd);
+    }
+
+    @Override
+    public SocketAddress remoteAddress() throws IOException {
+        return remote.get();
     }
 
     @Override
@@ -247,64 +219,47 @@ final class SocketTransport extends RemoteAddress implements Transport, AeFilePr
         return fd;
     }
 
-    boolean hasPeerEnded() {
-        return peerEnded;
-    }
-
-    /** Whether all output had been delivered when the kernel was last asked. */
-    boolean isConfirmed() {
-        return unconfirmed == 0 || isUnix();
-    }
-
-    /** Reads once, and says whether there was input. */
-    boolean dropInput() throws IOException {
-        if (peerEnded) {
-            return false;
+    private void release() {
+        if (closed) {
+            return;
         }
-        ByteBuffer unwanted = context.workspace().borrowReadBuffer();
         try {
-            return read(unwanted) > 0;
+            local = localAddress();
+        } catch (IOException e) {
+            // Whoever asks later gets an exception of their own.
         } finally {
-            context.workspace().returnReadBuffer();
+            closed = true;
+            io().close(fd);
         }
     }
 
     private int received(int count) {
         if (count < 0) {
-            peerEnded = true;
+            inputEnded = true;
             watch(READABLE, false);
         }
         return count;
     }
 
-    private void sent(long count, boolean full) {
-        unconfirmed = (char) Math.min(MUCH, unconfirmed + count);
-        burst = (char) Math.min(MUCH, burst + count);
-        if (full != (output == Output.FULL)) {
-            output = full ? Output.FULL : Output.FLOWING;
-        }
+    /** What is written to a Unix socket is with the peer at once. */
+    private long sent(long count) {
+        unconfirmed += remote.isUnix() ? 0 : count;
+        return count;
     }
 
-    /** What is written to a Unix socket is with the peer at once. The end of the stream is not counted. */
-    private int unacknowledged() throws IOException {
-        if (isConfirmed()) {
-            return 0;
+    /** Brings the count up to date, without the end of the stream. Returns false if the backend cannot count. */
+    private boolean count() throws IOException {
+        int count = unconfirmed == 0 ? 0 : io().unacknowledged(fd);
+        if (count != AeIo.UNKNOWN) {
+            unconfirmed = outputEnded ? Math.max(0, count - 1) : count;
+            lagging = unconfirmed > 0;
         }
-        int count = context.io().unacknowledged(fd);
-        return output == Output.ENDED ? Math.max(0, count - 1) : count;
-    }
-
-    private int measure() throws IOException {
-        if (unconfirmed <= SendQueue.UNSEEN) {
-            return 0;
-        }
-        int sizeAfter = output == Output.DRAINING ? SendQueue.LEAST_BUFFER : context.sendBufferSize();
-        return SendQueue.measure(context.io(), fd, sizeAfter);
+        return count != AeIo.UNKNOWN;
     }
 
     private void watch(int direction, boolean on) {
-        AeEventLoop loop = context.loop();
-        if (output == Output.CLOSED || on == ((loop.getFileEvents(fd) & direction) != 0)) {
+        AeEventLoop loop = sockets.loop();
+        if (closed || on == ((loop.getFileEvents(fd) & direction) != 0)) {
             return;
         }
         if (on) {
@@ -314,7 +269,7 @@ final class SocketTransport extends RemoteAddress implements Transport, AeFilePr
         }
     }
 
-    private Events events() {
-        return requireNonNull(events, "the transport has not been started");
+    private AeIo io() {
+        return sockets.io();
     }
 }

@@ -25,17 +25,13 @@ public final class Tls {
         this.buffers = buffers;
     }
 
-    /**
-     * Puts TLS on a transport. The handshake starts once {@link TlsTransport#begin} has been called and the clear bytes
-     * have been written.
-     *
-     * @param clearBytes how many of the next bytes that are written go as they are
-     */
-    public TlsTransport wrap(Transport inner, SSLEngine engine, long timeoutNanos, long clearBytes, Account account) {
+    /** Puts TLS on a transport. The output that the user has not yet sent goes in the clear, and the handshake follows it. */
+    public TlsTransport wrap(
+            Transport inner, SSLEngine engine, long timeoutNanos, TlsTransport.User user, Account account) {
         TlsBuffers shared = buffersFor(engine);
         TlsWriter writer = new TlsWriter(engine, inner, shared, buffers, account);
         TlsReader reader = new TlsReader(engine, inner, writer, shared, buffers, account);
-        return new TlsTransport(this, inner, engine, reader, writer, timeoutNanos, clearBytes);
+        return new TlsTransport(this, inner, engine, reader, writer, user, timeoutNanos);
     }
 
     AeEventLoop loop() {

@@ -11,6 +11,7 @@ import javax.net.ssl.SSLHandshakeException;
 import org.ae4j.net.buffer.Account;
 import org.ae4j.net.buffer.Buffers;
 import org.ae4j.net.buffer.ByteQueue;
+import org.ae4j.net.buffer.Tuning;
 import org.jspecify.annotations.Nullable;
 
 /** Turns records into input. Between calls it keeps a record that is not yet whole, and input that did not fit. */
@@ -21,16 +22,15 @@ final class TlsReader {
         HELD,
         /** {@code close_notify} has come. */
         ENDED,
-        FAILED
+        FAILED,
+        /** Nothing more is decrypted. */
+        DISCARDED
     }
 
     private static final int HEADER = 5;
     private static final int CHANGE_CIPHER_SPEC = 20, ALERT = 21, APPLICATION_DATA = 23;
     /** TLS 1.3 hides an alert as data: two bytes, the real type, a tag of 16 bytes, and from the JDK 16 of padding. */
     private static final int MOST_HIDDEN_ALERT = HEADER + 2 + 1 + 16 + 16;
-
-    /** Several times what the longest chain of certificates needs. It ends a flood of warnings, which engines ignore. */
-    private static final int MOST_HANDSHAKE_BYTES = 256 << 10;
 
     private final SSLEngine engine;
     private final Transport inner;
@@ -45,8 +45,9 @@ final class TlsReader {
     /** The inner transport has ended or failed. */
     private boolean dry;
 
+    /** The heap that the engine holds for the handshake, which includes all that it has been given. */
     private int handshakeBytes;
-    private boolean started;
+
     private boolean established;
     private boolean isTls13;
 
@@ -67,7 +68,15 @@ final class TlsReader {
     }
 
     long held() {
-        return cipher.size() + plain.size();
+        return cipher.size() + plain.size() + handshakeBytes;
+    }
+
+    boolean hasBegun() {
+        return handshakeBytes > 0;
+    }
+
+    boolean isEstablished() {
+        return established;
     }
 
     boolean isTls13() {
@@ -75,29 +84,30 @@ final class TlsReader {
     }
 
     boolean needsSocket() {
-        return !dry && (stream == Stream.OPEN || stream == Stream.HELD);
+        return stream == Stream.DISCARDED || (!dry && (stream == Stream.OPEN || stream == Stream.HELD));
     }
 
     /** Whether {@link #read} would return input, the end or a failure, even if the inner transport had nothing. */
     boolean hasInput(boolean outputWaits) {
-        return plain.size() > 0 || (stream == Stream.HELD ? !outputWaits : stream != Stream.OPEN);
+        return plain.size() > 0 || stream == Stream.ENDED || stream == Stream.FAILED || (stream == Stream.HELD && !outputWaits);
     }
 
     /** Takes the handshake as far as the input allows, and returns whether it is complete. */
     boolean handshake() throws IOException {
-        if (!started) {
-            started = true;
+        if (!hasBegun()) {
+            countHandshake(Tuning.HANDSHAKE);
             engine.beginHandshake();
             writer.serveEngine();
         }
         // It reads all that has arrived, since this may be the last step before the time-out.
         int read = 0;
-        for (int count = 1; count > 0 && !established && read < TlsBuffers.BATCH; read += count) {
+        for (int count = 1; count > 0 && !established && read < Tuning.BATCH; read += count) {
             count = decrypt(null, TlsBuffers.LARGEST_RECORD, false);
         }
-        handshakeBytes += read;
-        if (!established && handshakeBytes > MOST_HANDSHAKE_BYTES) {
-            throw new SSLHandshakeException("the peer has sent " + handshakeBytes + " bytes and no whole handshake");
+        countHandshake(established ? -handshakeBytes : read);
+        // This is several times the longest chain of certificates. It ends a flood of warnings, which engines ignore.
+        if (handshakeBytes > Tuning.HANDSHAKE + Tuning.TRANSFER) {
+            throw new SSLHandshakeException("the peer has sent over " + Tuning.TRANSFER + " bytes and no whole handshake");
         }
         if (!established && stream != Stream.OPEN) {
             throw failure != null ? failure : new SSLHandshakeException("the peer closed during the handshake");
@@ -110,10 +120,10 @@ final class TlsReader {
         int start = into.position();
         plain.moveTo(into);
         // A read that ends inside a record gives nothing, which must not pass for "nothing has arrived".
-        for (int read = 0; into.position() == start && read < TlsBuffers.BATCH; ) {
+        for (int read = 0; into.position() == start && read < Tuning.BATCH; ) {
             int count = decrypt(into, Math.max(TlsBuffers.LARGEST_RECORD, into.remaining()), outputWaits);
             plain.moveTo(into);
-            read += count > 0 ? count : TlsBuffers.BATCH;
+            read += count > 0 ? count : Tuning.BATCH;
         }
         if (into.position() == start && stream == Stream.FAILED && failure != null) {
             throw failure;
@@ -133,21 +143,30 @@ final class TlsReader {
         }
     }
 
-    void drop() {
+    void discard() {
+        stream = Stream.DISCARDED;
         cipher.clear();
         plain.clear();
+        countHandshake(-handshakeBytes);
+    }
+
+    private void countHandshake(int bytes) {
+        if (bytes != 0) {
+            handshakeBytes += bytes;
+            account.charge(bytes);
+        }
     }
 
     /** Reads once and decrypts every whole record. Returns how many bytes it read. */
     private int decrypt(@Nullable ByteBuffer into, int most, boolean outputWaits) {
-        if (stream == Stream.ENDED || stream == Stream.FAILED) {
+        if (stream != Stream.OPEN && stream != Stream.HELD) {
             return 0;
         }
         stream = Stream.OPEN;
         ByteBuffer records = shared.cipherIn().clear();
         cipher.moveTo(records);
         int count = fill(
-                records.limit(Math.min(records.capacity(), records.position() + Math.min(most, TlsBuffers.BATCH))));
+                records.limit(Math.min(records.capacity(), records.position() + Math.min(most, Tuning.BATCH))));
         records.flip();
         try {
             int start = into == null ? 0 : into.position();
@@ -212,6 +231,10 @@ final class TlsReader {
     }
 
     private void unwrap(ByteBuffer records, int size, @Nullable ByteBuffer into) throws IOException {
+        // Bouncy Castle closes its input along with its output, and would pass off any record as the end.
+        if (engine.isInboundDone() && records.get(records.position()) != ALERT) {
+            throw new SSLException("the peer sent more after our close_notify, which this TLS engine cannot read");
+        }
         boolean fits = into != null && plain.size() == 0 && into.remaining() >= size;
         ByteBuffer target = fits && into != null ? into : shared.plain().clear();
         int limit = records.limit();

@@ -1,8 +1,6 @@
 package org.ae4j.net.transport;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
-import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.io.IOException;
 import java.net.SocketAddress;
@@ -19,108 +17,106 @@ import org.jspecify.annotations.Nullable;
 
 /** TLS on another transport. It carries out the handshake by itself, and until that is over it would always block. */
 public final class TlsTransport implements Transport, Transport.Events {
+    /** What TLS needs of the one who uses it. */
+    public interface User extends Events {
+        /** Reserves memory for the handshake. If it returns false, the user calls {@link #resume} when it is worth asking again. */
+        boolean mayBeginHandshake() throws IOException;
+
+        /** The handshake is over. After a failure the alert and the end have been sent, and only the close is left. */
+        void onHandshake(@Nullable IOException failure);
+
+        /** How much may be encrypted at a time. What the kernel does not take has to be kept. */
+        int step();
+
+        /** How much output is not yet with the kernel. */
+        long unsentBytes();
+
+        /** Whether more output will follow once that has left. */
+        boolean expectsOutput();
+    }
+
     private enum State {
-        /** Output from before TLS has yet to leave, or {@link #begin} has yet to be called. */
+        /** Output from before TLS has yet to leave. */
         CLEAR,
         HANDSHAKING,
         SECURE,
         /** Our {@code close_notify} has been made. */
         ENDED,
-        /** The handshake has failed, and the inner transport lingers so that the peer gets the alert. */
-        REFUSED,
-        CLOSED
+        /** The handshake has failed, or the transport has closed. */
+        STOPPED
     }
-
-    /** The most that may have been read before TLS began. A peer has to wait for our answer long before that. */
-    public static final int MOST_UNREAD = TlsBuffers.BATCH;
-
-    private static final long ALERT_NANOS = SECONDS.toNanos(1);
 
     private final Tls tls;
     private final Transport inner;
     private final SSLEngine engine;
     private final TlsReader reader;
     private final TlsWriter writer;
+    private final User user;
     private final long timeoutNanos;
-    private @Nullable Events events;
     private State state = State.CLEAR;
     private long clearBytes;
-    private boolean begun;
-    private boolean established;
 
     private long timer = -1;
     /** The end of the handshake's time. It is extended by the time that steps wait for their turn, which is our delay. */
     private long deadline;
 
     private boolean awaitsTurn;
-
-    // What the user of this transport has asked for.
     private boolean wantsInput;
     private boolean wantsOutput;
-    private boolean discardsInput;
-
-    /**
-     * No data is undelivered, so nothing that happens to TLS's own messages is a loss. Many peers close without waiting for
-     * our {@code close_notify}, and reset it.
-     */
-    private boolean dataDelivered = true;
-    /** The peer has reset the connection, and no data was lost. No acknowledgement will come, so none is waited for. */
-    private boolean peerGone;
 
     TlsTransport(
-            Tls tls,
-            Transport inner,
-            SSLEngine engine,
-            TlsReader reader,
-            TlsWriter writer,
-            long timeoutNanos,
-            long clearBytes) {
+            Tls tls, Transport inner, SSLEngine engine, TlsReader reader, TlsWriter writer, User user, long timeoutNanos) {
         this.tls = tls;
         this.inner = inner;
         this.engine = engine;
         this.reader = reader;
         this.writer = writer;
+        this.user = user;
         this.timeoutNanos = timeoutNanos;
-        this.clearBytes = clearBytes;
+        this.clearBytes = user.unsentBytes();
     }
 
-    /** Lets the handshake start, on these bytes that the inner transport has given already. */
-    public void begin(ByteBuffer unread) {
-        if (state == State.CLOSED) {
-            return;
+    /** Takes records that were read before TLS began. */
+    public void unread(ByteBuffer records) {
+        if (state != State.STOPPED && records.hasRemaining()) {
+            reader.unread(records);
+            resume();
         }
-        reader.unread(unread);
-        begun = true;
-        startIfDue();
+    }
+
+    /** Goes on with the handshake, if there is one, after the steps of other handshakes that wait. */
+    public void resume() {
+        if (state == State.HANDSHAKING && !awaitsTurn) {
+            awaitsTurn = true;
+            long since = loop().nanoTime();
+            tls.awaitTurn(() -> step(since));
+        }
     }
 
     /** Empty until the handshake is complete. */
     public Optional<SSLSession> session() {
-        return established ? Optional.of(engine.getSession()) : Optional.empty();
+        return reader.isEstablished() ? Optional.of(engine.getSession()) : Optional.empty();
     }
 
     /** Empty until the handshake is complete, and if ALPN agreed on none. */
     public Optional<String> applicationProtocol() {
-        return Optional.ofNullable(established ? engine.getApplicationProtocol() : null)
-                .filter(name -> !name.isEmpty());
+        return session().map(any -> engine.getApplicationProtocol()).filter(name -> !name.isEmpty());
     }
 
     // What the connection calls.
 
+    /** The events go to the user, who was named earlier. */
     @Override
-    public void start(Events events) {
-        this.events = events;
+    public void start(Events same) {
         inner.start(this);
+        startIfDue();
         watch();
     }
 
     @Override
     public int read(ByteBuffer into) throws IOException {
-        if (!established) {
-            return 0;
-        }
         try {
-            return reader.read(into, outputWaits());
+            return isHandshaking() ? 0 : reader.read(into, outputWaits());
         } catch (SSLException e) {
             // An engine that has failed has an alert to send. One that has not would send a clean end.
             if (engine.isInboundDone()) {
@@ -133,8 +129,27 @@ public final class TlsTransport implements Transport, Transport.Events {
     }
 
     @Override
+    public int discardInput() throws IOException {
+        if (isHandshaking()) {
+            return 0;
+        }
+        try {
+            reader.discard();
+            return inner.discardInput();
+        } catch (IOException e) {
+            excuse(e);
+            return -1;
+        }
+    }
+
+    @Override
     public boolean hasInput() {
-        return established && reader.hasInput(outputWaits());
+        return !isHandshaking() && reader.hasInput(outputWaits());
+    }
+
+    @Override
+    public boolean isHandshaking() {
+        return state == State.CLEAR || state == State.HANDSHAKING;
     }
 
     @Override
@@ -146,48 +161,43 @@ public final class TlsTransport implements Transport, Transport.Events {
     public int write(ByteBuffer from) throws IOException {
         int start = from.position();
         if (state == State.SECURE) {
-            dataDelivered = false;
-            writer.write(from);
-            watch();
+            writer.write(from, user.step());
         } else if (clearBytes > 0) {
-            dataDelivered = false;
             int count = inner.write(from.slice(start, (int) Math.min(clearBytes, from.remaining())));
             from.position(start + count);
             clearBytes -= count;
             startIfDue();
         }
+        watch();
         return from.position() - start;
     }
 
     @Override
-    public boolean isPlain() {
-        return false;
+    public boolean flush() throws IOException {
+        return state != State.HANDSHAKING && writer.flush();
     }
 
     @Override
-    public long write(ByteBuffer[] parts) {
-        throw new UnsupportedOperationException("TLS takes one buffer at a time");
-    }
-
-    @Override
-    public long sendFile(ByteBuffer head, int file, long position, long count) {
-        throw new UnsupportedOperationException("TLS has to read a file to encrypt it");
+    public int unflushed() {
+        return writer.unflushed();
     }
 
     @Override
     public boolean endOutput() throws IOException {
-        if (!established) {
+        if (isHandshaking()) {
             return false;
         }
         try {
             if (state == State.SECURE) {
-                dataDelivered = isDelivered();
+                // Many peers answer close_notify with a reset, after which the kernel says no more about the data.
+                confirm();
                 state = State.ENDED;
                 writer.sendLastAlert();
             }
             return writer.flush() && inner.endOutput();
         } catch (IOException e) {
-            return excuse(e);
+            excuse(e);
+            return true;
         }
     }
 
@@ -204,55 +214,23 @@ public final class TlsTransport implements Transport, Transport.Events {
     }
 
     @Override
-    public boolean peerTookOutput() throws IOException {
+    public boolean peerTookOutput(boolean lastChance) throws IOException {
         // The handshake has a time-out of its own.
-        if (state == State.HANDSHAKING) {
-            return true;
-        }
-        boolean tookRecords = writer.hasMoved();
-        try {
-            return inner.peerTookOutput() || tookRecords;
-        } catch (IOException e) {
-            if (state == State.ENDED && dataDelivered) {
-                peerGone = true;
-                return false;
-            }
-            throw e;
-        }
+        boolean moved = state == State.HANDSHAKING || writer.hasMoved();
+        return (unconfirmed() > 0 && inner.peerTookOutput(lastChance)) || moved;
     }
 
     @Override
-    public void discardInput() {
-        discardsInput = true;
-        if (established) {
-            reader.drop();
-            inner.discardInput();
+    public void confirm() throws IOException {
+        if (unconfirmed() > 0) {
+            inner.confirm();
         }
     }
 
+    /** It counts up to the last byte of data, whether clear or encrypted. TLS's own messages after that are no loss. */
     @Override
-    public void linger(long timeoutNanos) {
-        if (peerGone) {
-            reset();
-            events().onClosed(null);
-        } else {
-            discardInput();
-            inner.linger(timeoutNanos);
-        }
-    }
-
-    @Override
-    public boolean isDelivered() throws IOException {
-        return dataDelivered || (writer.unsent() == 0 && inner.isDelivered());
-    }
-
-    @Override
-    public boolean confirmDelivery() throws IOException {
-        try {
-            return (inner.confirmDelivery() && writer.unsent() == 0) || dataDelivered;
-        } catch (IOException e) {
-            return excuse(e);
-        }
+    public long unconfirmed() {
+        return Math.max(0, inner.unconfirmed() + writer.unsent() - writer.sinceData());
     }
 
     @Override
@@ -289,10 +267,10 @@ public final class TlsTransport implements Transport, Transport.Events {
 
     @Override
     public void onReadable() {
-        if (established) {
-            events().onReadable();
+        if (!isHandshaking()) {
+            user.onReadable();
         } else if (state == State.HANDSHAKING && !awaitsTurn) {
-            awaitTurn();
+            resume();
         } else {
             inner.watchInput(false);
         }
@@ -302,12 +280,12 @@ public final class TlsTransport implements Transport, Transport.Events {
     public void onWritable() {
         try {
             // If the connection is waiting to write, its own write sends the records, and learns how that went.
-            if (state == State.CLEAR || (established && wantsOutput)) {
-                events().onWritable();
+            if (wantsOutput && state != State.HANDSHAKING) {
+                user.onWritable();
             } else {
                 writer.flush();
+                watch();
             }
-            watch();
         } catch (IOException e) {
             writer.fail(e);
             reader.failAfterInput(e);
@@ -316,36 +294,17 @@ public final class TlsTransport implements Transport, Transport.Events {
         }
     }
 
-    @Override
-    public void onDelivered() {
-        if (state != State.REFUSED) {
-            events().onDelivered();
-        }
-    }
-
-    @Override
-    public void onClosed(@Nullable IOException cause) {
-        stop();
-        events().onClosed(dataDelivered ? null : cause);
-    }
-
     // The handshake.
 
+    /** A server waits for the client's first bytes, so that a silent client takes no memory. */
     private void startIfDue() {
-        if (state == State.CLEAR && begun && clearBytes == 0) {
+        if (state == State.CLEAR && clearBytes == 0) {
             state = State.HANDSHAKING;
             deadline = loop().nanoTime() + timeoutNanos;
-            timer = loop().after(Duration.ofNanos(timeoutNanos), this::awaitTurn);
-            awaitTurn();
-            watch();
-        }
-    }
-
-    private void awaitTurn() {
-        if (!awaitsTurn) {
-            awaitsTurn = true;
-            long since = loop().nanoTime();
-            tls.awaitTurn(() -> step(since));
+            timer = loop().after(Duration.ofNanos(timeoutNanos), this::resume);
+            if (engine.getUseClientMode() || reader.held() > 0) {
+                resume();
+            }
         }
     }
 
@@ -357,22 +316,15 @@ public final class TlsTransport implements Transport, Transport.Events {
         }
         loop().deleteTimeEvent(timer);
         try {
-            established = reader.handshake();
-            long now = loop().nanoTime();
-            boolean late = waitingSince - deadline >= 0;
-            deadline += now - waitingSince;
-            if (!established && late) {
-                throw new SocketTimeoutException(
-                        "the TLS handshake took more than " + NANOSECONDS.toMillis(timeoutNanos) + " ms");
+            boolean admitted = reader.hasBegun() || user.mayBeginHandshake();
+            if (state != State.HANDSHAKING) {
+                return;
             }
-            if (established) {
-                state = State.SECURE;
-                if (discardsInput) {
-                    discardInput();
-                }
-            } else {
-                timer = loop().after(Duration.ofNanos(deadline - now), this::awaitTurn);
+            if (!admitted || !reader.handshake()) {
+                waitForMore(waitingSince, admitted);
+                return;
             }
+            state = State.SECURE;
             watch();
         } catch (IOException e) {
             refuse(e);
@@ -384,28 +336,30 @@ public final class TlsTransport implements Transport, Transport.Events {
             }
             return;
         }
-        if (established) {
-            events().onHandshake(null);
-        }
+        user.onHandshake(null);
     }
 
-    /** Closing at once, with the peer's next flight unread, would put a reset in place of the alert. */
-    private void refuse(IOException why) {
-        state = State.REFUSED;
-        established = false;
-        loop().deleteTimeEvent(timer);
-        trySendLastAlert();
-        reader.drop();
-        writer.drop();
-        events().onHandshake(why);
-        try {
-            inner.discardInput();
-            inner.endOutput();
-            inner.linger(ALERT_NANOS);
-        } catch (IOException | RuntimeException e) {
-            reset();
-            events().onClosed(why);
+    private void waitForMore(long waitingSince, boolean admitted) throws SocketTimeoutException {
+        if (waitingSince - deadline >= 0) {
+            throw new SocketTimeoutException("the TLS handshake " + (admitted ? "took" : "waited for memory for")
+                    + " more than " + NANOSECONDS.toMillis(timeoutNanos) + " ms");
         }
+        long now = loop().nanoTime();
+        deadline += now - waitingSince;
+        timer = loop().after(Duration.ofNanos(deadline - now), this::resume);
+        watch();
+        inner.watchInput(admitted && reader.needsSocket());
+    }
+
+    private void refuse(IOException why) {
+        trySendLastAlert();
+        stop();
+        try {
+            inner.endOutput();
+        } catch (IOException e) {
+            // The peer has gone, and the handshake's failure says more.
+        }
+        user.onHandshake(why);
     }
 
     private void trySendLastAlert() {
@@ -416,43 +370,36 @@ public final class TlsTransport implements Transport, Transport.Events {
         }
     }
 
-    /** Returns true if the failure cost no data, and otherwise throws it. */
-    private boolean excuse(IOException failure) throws IOException {
-        if (!dataDelivered) {
+    /** Many peers close without waiting for our {@code close_notify}, and reset it. That is a failure only if data is lost. */
+    private void excuse(IOException failure) throws IOException {
+        if (unconfirmed() > 0) {
             throw failure;
         }
-        peerGone = true;
         writer.drop();
-        return true;
     }
 
-    /** Whether a possible {@code close_notify} must be held back for our output. In TLS 1.3 the record may as well be a short
-     * message, so it waits only for output that is already written. */
+    /**
+     * Whether a possible {@code close_notify} must be held back for our output. In TLS 1.3 the record may as well be a short
+     * message, so it waits only for output that is already written.
+     */
     private boolean outputWaits() {
-        return events().hasUnsentOutput() || (!reader.isTls13() && events().expectsOutput());
+        return user.unsentBytes() > 0 || (!reader.isTls13() && user.expectsOutput());
     }
 
     private void watch() {
-        if (state == State.REFUSED || state == State.CLOSED) {
-            return;
-        }
         boolean handshaking = state == State.HANDSHAKING;
-        inner.watchInput((handshaking || (established && wantsInput)) && reader.needsSocket());
-        inner.watchOutput(writer.unsent() > 0 || (wantsOutput && (established || clearBytes > 0)));
+        inner.watchInput((handshaking || (state != State.CLEAR && wantsInput)) && reader.needsSocket());
+        inner.watchOutput((wantsOutput && !handshaking) || (writer.unsent() > 0 && writer.unflushed() == 0));
     }
 
     private void stop() {
-        state = State.CLOSED;
+        state = State.STOPPED;
         loop().deleteTimeEvent(timer);
-        reader.drop();
+        reader.discard();
         writer.drop();
     }
 
     private AeEventLoop loop() {
         return tls.loop();
-    }
-
-    private Events events() {
-        return requireNonNull(events, "the transport has not been started");
     }
 }

@@ -10,22 +10,20 @@ import javax.net.ssl.SSLException;
 import org.ae4j.net.buffer.Account;
 import org.ae4j.net.buffer.Buffers;
 import org.ae4j.net.buffer.ByteQueue;
+import org.ae4j.net.buffer.Tuning;
 import org.jspecify.annotations.Nullable;
 
 /** Turns output into records, and keeps those that the kernel has not taken. */
 final class TlsWriter {
-    /** Only a peer that asks for answers, such as key updates, and does not read them can make this many wait. */
-    private static final int MOST_UNSENT = 4 * TlsBuffers.BATCH;
-    /** An engine may throw the cause of its failure once or twice more before it gives up its alert. */
-    private static final int TRIES_FOR_ALERT = 4;
-
     private final SSLEngine engine;
     private final Transport inner;
     private final TlsBuffers shared;
     private final Account account;
     private final ByteQueue unsent;
-    /** How many of the caller's next bytes are in the unsent records. They count as written once those have left. */
-    private int encrypted;
+    /** How many bytes of data are in the unsent records. They count as sent once all the records have left. */
+    private int unflushed;
+    /** How many bytes of TLS's own messages have been made since the last record of data. */
+    private long sinceData;
 
     private boolean moved;
     private @Nullable IOException failure;
@@ -42,6 +40,14 @@ final class TlsWriter {
         return unsent.size();
     }
 
+    int unflushed() {
+        return unflushed;
+    }
+
+    long sinceData() {
+        return sinceData;
+    }
+
     /** Whether the kernel has taken any of the unsent records since the last call. */
     boolean hasMoved() {
         boolean result = moved;
@@ -49,26 +55,26 @@ final class TlsWriter {
         return result;
     }
 
-    /** Moves the position only past bytes whose records are with the kernel. The caller offers the others again. */
-    void write(ByteBuffer from) throws IOException {
-        while (flush()) {
-            int done = Math.min(encrypted, from.remaining());
-            encrypted -= done;
-            int start = from.position(from.position() + done).position();
-            if (!from.hasRemaining()) {
-                return;
-            }
+    /** Encrypts about one step at a time, until the kernel leaves some of the records. */
+    void write(ByteBuffer from, int step) throws IOException {
+        int limit = from.limit();
+        while (from.hasRemaining() && flush()) {
+            int start = from.position();
             ByteBuffer records = shared.cipherOut().clear();
-            int batch = account.budget().isTight() ? 1 : TlsBuffers.BATCH;
-            while (from.hasRemaining() && records.position() < batch) {
-                if (wrap(from, records).getStatus() == Status.CLOSED) {
-                    throw new SSLException(
-                            "the peer has sent close_notify, after which this TLS allows no more output");
+            try {
+                from.limit(start + Math.min(from.remaining(), Math.min(step, Tuning.BATCH)));
+                while (from.hasRemaining() && records.position() < Tuning.BATCH) {
+                    if (wrap(from, records).getStatus() == Status.CLOSED) {
+                        throw new SSLException(
+                                "the peer has sent close_notify, after which this TLS allows no more output");
+                    }
                 }
+            } finally {
+                from.limit(limit);
             }
-            encrypted = from.position() - start;
-            from.position(start);
             send(records.flip());
+            sinceData = 0;
+            unflushed = unsent.size() > 0 ? from.position() - start : 0;
         }
     }
 
@@ -84,7 +90,7 @@ final class TlsWriter {
                 served = true;
                 if (need == HandshakeStatus.NEED_TASK) {
                     runTasks();
-                } else if (records.position() < TlsBuffers.BATCH) {
+                } else if (records.position() < Tuning.BATCH) {
                     wrap(nothing(), records);
                 } else {
                     send(records.flip());
@@ -101,7 +107,8 @@ final class TlsWriter {
     /** Sends {@code close_notify}, or after a failure the alert that tells the peer why. */
     void sendLastAlert() throws IOException {
         engine.closeOutbound();
-        for (int i = 0; i < TRIES_FOR_ALERT && (i == 0 || !engine.isOutboundDone()); i++) {
+        // An engine may throw the cause of its failure once or twice more before it gives up its alert.
+        for (int i = 0; i < Tuning.MOST_TRIES && (i == 0 || !engine.isOutboundDone()); i++) {
             ByteBuffer records = shared.cipherOut().clear();
             try {
                 engine.wrap(nothing(), records);
@@ -127,6 +134,7 @@ final class TlsWriter {
                 return false;
             }
         }
+        unflushed = 0;
         return true;
     }
 
@@ -137,17 +145,21 @@ final class TlsWriter {
     }
 
     void drop() {
+        sinceData = Math.max(0, sinceData - unsent.size());
         unsent.clear();
     }
 
     private void send(ByteBuffer records) throws IOException {
+        int size = records.remaining();
         if (unsent.size() == 0 && records.hasRemaining()) {
             moved |= inner.write(records) > 0 && records.hasRemaining();
         }
-        if (unsent.size() > MOST_UNSENT) {
+        // Only a peer that asks for answers, such as key updates, and does not read them can make this many wait.
+        if (unsent.size() > Tuning.TRANSFER) {
             throw new SSLException("the peer keeps asking for TLS messages that it does not read");
         }
         unsent.add(account, records);
+        sinceData += size;
     }
 
     private SSLEngineResult wrap(ByteBuffer from, ByteBuffer records) throws SSLException {

@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.net.SocketAddress;
 import java.nio.ByteBuffer;
 import org.ae4j.net.buffer.Sink;
-import org.jspecify.annotations.Nullable;
 
 /** A stream of bytes in each direction. No method blocks, and only the loop's owner may call one. */
 public interface Transport extends Sink {
@@ -15,25 +14,6 @@ public interface Transport extends Sink {
 
         /** A write would not block. This comes on every pass for as long as output is watched. */
         void onWritable();
-
-        /** Called while the transport lingers: all output has been delivered, and the peer has stopped sending. */
-        void onDelivered();
-
-        /** The transport has closed by itself, after {@link Transport#discardInput}. The cause is null if all was delivered. */
-        void onClosed(@Nullable IOException cause);
-
-        /** TLS's handshake is over. After a failure it closes by itself, once the peer has been told. */
-        default void onHandshake(@Nullable IOException failure) {}
-
-        /** Whether there is output that has not been written yet. */
-        default boolean hasUnsentOutput() {
-            return false;
-        }
-
-        /** Whether more output will follow once that has left. */
-        default boolean expectsOutput() {
-            return false;
-        }
     }
 
     /** Names the receiver of events. Call it first. */
@@ -42,19 +22,27 @@ public interface Transport extends Sink {
     /** Reads once. Returns the count, 0 if it would block, or -1 at the end of the stream. */
     int read(ByteBuffer into) throws IOException;
 
+    /** As {@link #read}, but passes what it can straight to the target. Only the rest is put into the buffer. */
+    default int transferTo(Transport target, ByteBuffer rest) throws IOException {
+        return read(rest);
+    }
+
+    /** As {@link #read}, but drops all that has arrived. Nothing can be read afterwards. */
+    int discardInput() throws IOException;
+
     /** Whether a read would return input, the end or a failure, although no event will announce it. */
     default boolean hasInput() {
         return false;
     }
 
-    /** How many bytes it keeps in buffers of its own. */
-    default long held() {
-        return 0;
+    /** Whether a handshake has yet to end. */
+    default boolean isHandshaking() {
+        return false;
     }
 
-    /** As {@link #read}, but passes what it can straight to the target. Only the rest is put into the buffer. */
-    default int transferTo(Transport target, ByteBuffer rest) throws IOException {
-        return read(rest);
+    /** How many bytes of heap it holds for the peer. */
+    default long held() {
+        return 0;
     }
 
     /** Sends the end of the stream. False if it would block: call it again when it is writable. */
@@ -66,23 +54,18 @@ public interface Transport extends Sink {
     /** Switches {@link Events#onWritable} on or off. */
     void watchOutput(boolean on);
 
-    /** Whether the peer may have taken output, of what was written earlier, since the last call. */
-    boolean peerTookOutput() throws IOException;
-
-    /** From now on it reads and drops all input by itself, so that a peer which writes before it reads can go on. */
-    void discardInput();
-
     /**
-     * Closes by itself once the output, which has been ended, is delivered and the peer has ended too. It gives up,
-     * with a cause, if the peer takes no output for this long. A further call may shorten the time-out.
+     * Asks the kernel whether the peer has taken output, of what was written earlier, since the last call.
+     *
+     * @param lastChance whether a time-out is about to close the connection, so that a costly look is worth it
      */
-    void linger(long timeoutNanos);
+    boolean peerTookOutput(boolean lastChance) throws IOException;
 
-    /** Whether the peer has acknowledged all that was written. */
-    boolean isDelivered() throws IOException;
+    /** Asks the kernel what the peer has acknowledged. Call it only once nothing more will be written. */
+    void confirm() throws IOException;
 
-    /** For a connection that is about to close: drops the input that waits, and says whether all output is delivered. */
-    boolean confirmDelivery() throws IOException;
+    /** How many of the bytes that were written are not known to be acknowledged. */
+    long unconfirmed();
 
     /** Closes at once. The system goes on sending what it has, and then the end of the stream. */
     void close();
@@ -96,6 +79,6 @@ public interface Transport extends Sink {
     /** The peer's address, after a close too. */
     SocketAddress remoteAddress() throws IOException;
 
-    /** A number that names it in a flight recording. */
+    /** A small number that no other open transport of the loop has. */
     int id();
 }

@@ -1,0 +1,79 @@
+package org.ae4j.net.stream;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import java.time.Duration;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.ae4j.AeEventLoop;
+import org.ae4j.net.buffer.Tuning;
+import org.jspecify.annotations.Nullable;
+
+/** Lets one member at a time go ahead, in the order of their coming. A turn that is not renewed soon runs out. */
+final class Line<T> {
+    private final AeEventLoop loop;
+    private final Consumer<T> wake;
+    private final Set<T> waiting = new LinkedHashSet<>();
+    private @Nullable T current;
+    private long received;
+    private long timer = -1;
+
+    Line(AeEventLoop loop, Consumer<T> wake) {
+        this.loop = loop;
+        this.wake = wake;
+    }
+
+    /** Whether it is this member's turn. If not, it joins the line, and is woken when that changes. */
+    boolean enter(T member) {
+        if (current == null) {
+            begin(member);
+        } else if (current != member) {
+            waiting.add(member);
+        }
+        return current == member;
+    }
+
+    boolean isWaiting(T member) {
+        return !waiting.isEmpty() && waiting.contains(member);
+    }
+
+    /** Each step's worth of bytes renews the turn. A member that runs dry before its first has no use for one. */
+    void received(T member, int count, boolean ranDry) {
+        if (member != current) {
+            return;
+        }
+        if (received % Tuning.STEP + count >= Tuning.STEP) {
+            loop.resetTimeEvent(timer, Tuning.STALL, NANOSECONDS);
+        }
+        received += count;
+        if (ranDry && received < Tuning.STEP) {
+            passTurn();
+        }
+    }
+
+    void leave(T member) {
+        if (member == current) {
+            passTurn();
+        } else if (current != null) {
+            waiting.remove(member);
+        }
+    }
+
+    private void begin(T member) {
+        current = member;
+        received = 0;
+        timer = loop.after(Duration.ofNanos(Tuning.STALL), this::passTurn);
+    }
+
+    private void passTurn() {
+        loop.deleteTimeEvent(timer);
+        current = null;
+        if (!waiting.isEmpty()) {
+            T next = waiting.iterator().next();
+            waiting.remove(next);
+            begin(next);
+            wake.accept(next);
+        }
+    }
+}
