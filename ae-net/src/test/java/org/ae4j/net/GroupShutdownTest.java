@@ -108,14 +108,14 @@ class GroupShutdownTest extends NetFixture {
     }
 
     @Test
-    void c19_duringTheGracePeriodEveryLoopRefusesToConnectOrListen() throws IOException {
+    void c19_whileClientsFinishEveryLoopConnectsAndNoneListens() throws IOException {
         AeLoopGroup group = group(2);
         SocketAddress upstream = listener(ANY_PORT, 4).address();
         Pair pair = join(serveOn(group, Scripted.on("shutdown", c -> {})));
         CompletableFuture<Void> done = CompletableFuture.runAsync(() -> group.shutdown(ofSeconds(20)));
         until(() -> pair.probe().events.contains("shutdown"));
         for (AeEventLoop member : group.loops()) {
-            assertInstanceOf(SocketException.class, failureOf(AeClient.connect(member, upstream, LONG, ECHO)));
+            await(AeClient.connect(member, upstream, LONG, ECHO));
         }
         assertThrows(SocketException.class, () -> serveOn(group, ECHO));
         pair.peer().expectEcho();

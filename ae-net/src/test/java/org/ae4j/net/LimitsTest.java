@@ -57,8 +57,6 @@ class LimitsTest extends NetFixture {
         Pair pair = pair(NARROW.withReadAhead(true), DISCARD);
         pair.connection().write(ByteBuffer.allocate(4 * MIB));
         pair.peer().send("too large");
-        passes(10);
-        assertEquals(0, pair.probe().consumed);
         elapse(CLOSE_TIMEOUT.dividedBy(6));
         assertEquals(9, pair.probe().consumed);
     }

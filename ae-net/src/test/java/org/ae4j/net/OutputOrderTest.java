@@ -75,16 +75,15 @@ class OutputOrderTest extends NetFixture {
         until(() -> backlog.peer().read(early) == 0);
         assertSleeps();
         assertEquals(0, spy.calls("write") + spy.calls("shutdownOutput"));
-        closing.peer().expectSilence();
+        assertMentions("before-sleep", causeOf(closing));
+        closing.peer().expectReset();
         assertFalse(loopErrors.isEmpty());
 
-        loopErrors.clear();
         loop.setBeforeSleepProc(null);
+        loopErrors.clear();
         assertArrayEquals(
                 noise(MIB), early.put(backlog.peer().receive(early.remaining())).array());
-        assertArrayEquals(noise(MIB), closing.peer().receiveToEnd());
-        passedOver.peer().expect("late");
-        passedOver.peer().expectEcho();
+        backlog.peer().expectEcho();
     }
 
     @Test

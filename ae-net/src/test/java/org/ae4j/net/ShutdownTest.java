@@ -33,7 +33,7 @@ class ShutdownTest extends NetFixture {
         assertThrows(ConnectException.class, () -> dial(server.address()));
         assertArrayEquals(noise(MIB), pair.peer().receiveToEnd());
         until(done::isDone);
-        assertEquals(List.of("open", "shutdown", "close"), pair.probe().events);
+        assertEquals(List.of("open", "shutdown", "drain", "close"), pair.probe().events);
         assertNull(pair.probe().cause);
     }
 

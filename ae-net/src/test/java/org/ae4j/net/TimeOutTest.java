@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import java.io.IOException;
 import java.net.SocketException;
@@ -103,12 +104,24 @@ class TimeOutTest extends NetFixture {
         Pair pair = pair(withGrownSendBuffer(IDLE_IN_A_SECOND), ECHO);
         pair.connection().write(ByteBuffer.allocate(size));
         pair.peer().receiveSlowly(size, 50_000, ofMillis(100));
+        assumeAcknowledgementsAreCounted();
         assertTrue(pair.connection().isOpen());
+    }
+
+    @Test
+    void c10_aSlowReaderThatSpeaksLateStillGetsAllThatTheKernelHad() throws IOException {
+        Pair pair = pair(withGrownSendBuffer(IDLE_IN_A_SECOND), DISCARD);
+        pair.connection().write(ByteBuffer.wrap(noise(2 * MIB)));
+        byte[] first = pair.peer().receiveSlowly(3 * MIB / 2, 50_000, ofMillis(100));
+        pair.peer().send("next");
+        passes(3);
+        assertArrayEquals(noise(2 * MIB), concat(first, pair.peer().receive(MIB / 2)));
     }
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void c10_takingOutputThatIsWhollyInTheKernelCounts(boolean peerSpokeLast) throws IOException {
+        assumeAcknowledgementsAreCounted();
         Pair pair = withOutputInTheKernel(serve(DEEP.withIdleTimeout(LONG), DISCARD));
         if (peerSpokeLast) {
             pair.peer().send("next");
@@ -233,5 +246,9 @@ class TimeOutTest extends NetFixture {
         elapse(CLOSE_TIMEOUT.plusSeconds(2));
         assertEquals(0, spy.sockets());
         assertEquals(List.of(), loop.listTimeEvents());
+    }
+
+    private void assumeAcknowledgementsAreCounted() {
+        assumeFalse(backend.equals("nio"), "nio sees an open connection's peer move only through a write");
     }
 }

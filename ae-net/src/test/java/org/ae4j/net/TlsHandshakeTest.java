@@ -1,5 +1,6 @@
 package org.ae4j.net;
 
+import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.ae4j.net.tls.Identity.EXPIRED;
 import static org.ae4j.net.tls.Identity.FORGED;
@@ -252,11 +253,11 @@ class TlsHandshakeTest extends TlsFixture {
     }
 
     @Test
-    void c29_aShutdownDoesNotWaitForAHandshake() throws IOException {
+    void c29_aShutdownWaitsForAHandshakeOnlyUntilTheGracePeriodEnds() throws IOException {
         AeServer server = serveTls(NARROW, ECHO);
         dial(server.address());
         until(() -> probes.size() == 1);
-        await(server.shutdown(LONG));
+        await(server.shutdown(ofMillis(50)));
         assertMentions("shutdown", handshakeFailure());
         assertLoopIsEmpty();
     }

@@ -216,7 +216,8 @@ class TotalLimitTest extends NetFixture {
 
     @Test
     void c15_whatIsSentOrDroppedGoesBackToTheTotal() throws IOException {
-        AeServer server = serve(NARROW.withMaxTotal(MIB), ECHO);
+        // The chunks of a mebibyte take a little more than that.
+        AeServer server = serve(NARROW.withMaxTotal(MIB + 4 * KIB), ECHO);
         for (int round = 0; round < 3; round++) {
             Pair pair = join(server);
             pair.connection().write(ByteBuffer.allocate(MIB));

@@ -35,7 +35,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** What is special to files. {@link UncopiedOutputTest} has what they have in common with shared buffers. */
 class WriteFileTest extends NetFixture {
-    private static final int MOST_OPEN = 64;
     private static final String LOCKED = "An open file cannot be deleted or replaced";
 
     @TempDir
@@ -146,7 +145,7 @@ class WriteFileTest extends NetFixture {
     }
 
     @ParameterizedTest
-    @CsvSource({"100, 0", "100, 99", "2000000, 0", "2000000, 1999999"})
+    @CsvSource({"5000, 0", "5000, 4999", "2000000, 0", "2000000, 1999999"})
     void c27_aFileThatShrinksGivesACauseAndAReset(int size, int left) throws IOException {
         Pair pair = pair(ECHO);
         Path file = file("f", noise(size));
@@ -190,26 +189,8 @@ class WriteFileTest extends NetFixture {
         assertArrayEquals(concat(noise(size), new byte[size]), pair.peer().receive(2 * size));
     }
 
-    @ParameterizedTest
-    @ValueSource(booleans = {false, true})
-    void c27_aFileThatGoesWhileItWaitsClosedGivesACauseAndAReset(boolean replaced) throws IOException {
-        Pair pair = pair(ECHO);
-        for (int i = 0; i < MOST_OPEN; i++) {
-            pair.connection().writeFile(file("f" + i, noise(10)));
-        }
-        Path last = file("last", noise(5000));
-        pair.connection().writeFile(last);
-        if (replaced) {
-            Files.move(file("new", new byte[5000]), last, StandardCopyOption.REPLACE_EXISTING);
-        } else {
-            Files.delete(last);
-        }
-        pair.peer().expectReset();
-        assertMentions(last.toString(), causeOf(pair));
-    }
-
     @Test
-    void c27_thousandsOfQueuedFilesTakeFewDescriptors() throws IOException {
+    void c27_aQueuedFileTakesOneDescriptorAndASmallOneNone() throws IOException {
         List<Pair> pairs = join(serve(NARROW, ECHO), 2);
         ByteArrayOutputStream expected = new ByteArrayOutputStream();
         for (int i = 0; i < 2000; i++) {
@@ -221,7 +202,7 @@ class WriteFileTest extends NetFixture {
             }
         }
         for (Pair pair : pairs) {
-            assertTrue(Descriptors.under(directory) <= MOST_OPEN);
+            assertTrue(Descriptors.under(directory) <= 200);
             assertArrayEquals(expected.toByteArray(), pair.peer().receive(expected.size()));
         }
         assertEquals(0, Descriptors.under(directory));

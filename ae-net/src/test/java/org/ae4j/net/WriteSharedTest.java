@@ -124,7 +124,8 @@ class WriteSharedTest extends NetFixture {
 
     @Test
     void c26_shortBroadcastsToStalledClientsFitASmallTotal() throws IOException {
-        List<Pair> pairs = join(serve(NARROW.withMaxTotal(100_000), ECHO), MANY);
+        // A copy for each would take 360,000 bytes. Each message still takes a queue's entry for each.
+        List<Pair> pairs = join(serve(NARROW.withMaxTotal(240_000), ECHO), MANY);
         loop.setBeforeSleepProc(l -> {});
         byte[] all = noise(12_000);
         for (int from = 0; from < all.length; from += 200) {

@@ -1,19 +1,16 @@
 package org.ae4j.net.buffer;
 
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import org.ae4j.AeEventLoop;
-import org.jspecify.annotations.Nullable;
 
 /** The memory that one loop's connections share. Only the loop's owner may call it. */
 public final class Buffers {
     /** The most bytes that fit in one piece. */
     public static final int MAX_SIZE = Chunk.MAX_CAPACITY;
 
-    static final long NOT_LENT = -1;
-
     private final Workspace workspace = Workspace.take();
+    private final Loans loans = new Loans();
     private final Pool pool;
     private final OpenFiles files;
     private final LastMessage lastMessage;
@@ -23,13 +20,6 @@ public final class Buffers {
     private final Pool.Shelf<Segment> segments;
     private final Pool.Shelf<InputQueue> inputQueues;
     private final Pool.Shelf<OutputQueue> outputQueues;
-
-    /** The buffer that the innermost handler is reading. */
-    private @Nullable ByteBuffer lent;
-
-    private int lentEnd;
-    private int openLoans;
-    private long loans;
 
     /** Takes the loop's native memory, or throws an {@link OutOfMemoryError} that says how much it needs. */
     public Buffers(AeEventLoop loop) {
@@ -70,35 +60,9 @@ public final class Buffers {
         return lastMessage;
     }
 
-    /** Notes the buffer that a handler is about to read, and returns the one before, for {@link #endLoan}. */
-    public @Nullable ByteBuffer lend(ByteBuffer buffer) {
-        ByteBuffer outer = lent;
-        lent = buffer;
-        lentEnd = buffer.limit();
-        openLoans++;
-        loans++;
-        return outer;
-    }
-
-    /** The handler has returned. */
-    public void endLoan(@Nullable ByteBuffer outer) {
-        lent = outer;
-        lentEnd = outer == null ? 0 : outer.capacity();
-        openLoans--;
-        loans++;
-    }
-
-    /**
-     * If these may be bytes that a handler is reading, a number that stands for that call of the handler. A view of a
-     * direct buffer cannot be recognised for sure.
-     */
-    @SuppressWarnings("ByteBufferBackingArray") // Only the identity of the arrays matters.
-    long loanOf(ByteBuffer bytes) {
-        boolean mayBeLent = lent != null
-                && bytes.remaining() <= lentEnd
-                && bytes.isDirect() == lent.isDirect()
-                && (!bytes.hasArray() || bytes.array() == lent.array());
-        return mayBeLent || openLoans > 1 ? loans : NOT_LENT;
+    /** The buffers that handlers have in hand. */
+    public Loans loans() {
+        return loans;
     }
 
     OpenFiles files() {

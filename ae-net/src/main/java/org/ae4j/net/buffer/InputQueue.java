@@ -37,19 +37,20 @@ public final class InputQueue {
         return requireNonNull(kept).bytes();
     }
 
-    /** How much more of the budget it would take to {@link #keep} this many more bytes. */
-    public long costOfKeeping(int count) {
-        int capacity = capacityFor(count);
-        return kept == null ? Chunk.cost(capacity) : capacity - kept.capacity();
+    /** How much more of the budget it would take to {@link #add} this many bytes. */
+    public long costOf(int count, boolean isAhead) {
+        if (isAhead) {
+            return ahead.costOf(count);
+        }
+        return kept == null ? Chunk.cost(capacityFor(count)) : capacityFor(count) - kept.capacity();
     }
 
-    /** How much more of the budget it would take to {@link #addAhead} this many bytes. */
-    public long costOfAhead(int count) {
-        return ahead.costOf(count);
-    }
-
-    /** Adds to the kept bytes, in amortised time proportional to the new ones. Together they must fit in one piece. */
-    public void keep(Account account, ByteBuffer bytes) {
+    /** Adds to the bytes ahead or to the kept ones, in amortised time proportional to the new ones. */
+    public void add(Account account, ByteBuffer bytes, boolean isAhead) {
+        if (isAhead) {
+            ahead.add(account, bytes);
+            return;
+        }
         int capacity = capacityFor(bytes.remaining());
         if (kept == null || capacity > kept.capacity()) {
             Chunk larger = account.take(capacity);
@@ -64,21 +65,17 @@ public final class InputQueue {
         kept.add(bytes);
     }
 
-    /** Frees the memory of the kept bytes, if all have been used. */
-    public void releaseUsed(Account account) {
+    /** Frees the memory of the kept bytes, if all have been used. Returns whether the queue is empty. */
+    public boolean releaseUsed(Account account) {
         if (keptSize() == 0) {
             releaseKept(account, true);
         }
+        return size() == 0;
     }
 
     /** Whether any bytes are ahead. */
     public boolean hasAhead() {
         return ahead.size() > 0;
-    }
-
-    /** Adds to the bytes that are ahead. */
-    public void addAhead(Account account, ByteBuffer bytes) {
-        ahead.add(account, bytes);
     }
 
     /** Moves as many of the bytes that are ahead as fit into an empty buffer. */

@@ -8,7 +8,7 @@ final class SharedBytes extends Store {
     /**
      * Names the bytes by where they are. Buffers with equal bytes are still different memory.
      *
-     * @param loan the number of the call of {@code onData} whose buffer this may be, or {@link Buffers#NOT_LENT}
+     * @param loan the number of the call of {@code onData} whose buffer this may be, or {@link Loans#NOT_LENT}
      */
     @SuppressWarnings("ReferenceEquality")
     record Part(ByteBuffer buffer, int offset, int size, long loan) {
@@ -44,18 +44,20 @@ final class SharedBytes extends Store {
         this.buffers = buffers;
         ByteBuffer view = part.buffer.slice();
         // The loop is about to use onData's buffer again, so its bytes are copied, once for all who get them.
-        this.bytes = part.loan == Buffers.NOT_LENT
+        this.bytes = part.loan == Loans.NOT_LENT
                 ? view
                 : ByteBuffer.allocate(part.size).put(view);
     }
 
     static Part partOf(ByteBuffer bytes, Buffers buffers) {
-        return new Part(bytes, bytes.position(), bytes.remaining(), buffers.loanOf(bytes));
+        return new Part(
+                bytes, bytes.position(), bytes.remaining(), buffers.loans().of(bytes));
     }
 
     /** Whether it has the bytes that are between the buffer's position and its limit now. */
     boolean standsFor(ByteBuffer other) {
-        return part.is(other, other.position(), other.remaining(), buffers.loanOf(other));
+        return part.is(
+                other, other.position(), other.remaining(), buffers.loans().of(other));
     }
 
     @Override

@@ -15,8 +15,8 @@ import java.util.concurrent.CompletableFuture;
 import org.ae4j.AeEventLoop;
 import org.ae4j.net.AeConnection;
 import org.ae4j.net.AeHandler;
-import org.ae4j.net.stream.Connection;
 import org.ae4j.net.buffer.Tuning;
+import org.ae4j.net.stream.Connection;
 import org.jspecify.annotations.Nullable;
 
 /** One connect under way: the look-up, and then attempts that overlap as in RFC 8305. It runs on its loop's thread. */

@@ -5,9 +5,9 @@ import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.util.function.BiConsumer;
 import javax.net.ssl.SSLEngine;
+import org.ae4j.net.AeConnection;
 import org.ae4j.net.AeHandler;
 import org.ae4j.net.AeTls;
-import org.ae4j.net.AeConnection;
 import org.ae4j.net.stream.Owner;
 import org.jspecify.annotations.Nullable;
 

@@ -7,12 +7,12 @@ import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Function;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
 import org.ae4j.Ae;
 import org.ae4j.AeEventLoop;
-import org.ae4j.net.stream.Log;
 import org.ae4j.net.buffer.Tuning;
+import org.ae4j.net.stream.Log;
 import org.ae4j.shared.Failures;
 
 /** The threads of an {@link org.ae4j.net.AeLoopGroup}, from their start to their shutdown. Any thread may call it. */
@@ -82,8 +82,7 @@ public final class Group {
     private static void awaitThreads(List<Member> able, Deadline deadline) {
         try {
             for (Member member : able) {
-                NANOSECONDS.timedJoin(
-                        member.thread, deadline.timeLeft().toNanos() + Tuning.TIME_TO_CLOSE);
+                NANOSECONDS.timedJoin(member.thread, deadline.timeLeft().toNanos() + Tuning.TIME_TO_CLOSE);
                 if (member.thread.isAlive()) {
                     TimeoutException where = new TimeoutException(member.thread.getName() + " is here");
                     where.setStackTrace(member.thread.getStackTrace());

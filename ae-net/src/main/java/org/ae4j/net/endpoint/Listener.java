@@ -12,12 +12,11 @@ import java.net.UnixDomainSocketAddress;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.ae4j.AeEventLoop;
 import org.ae4j.AeIo;
-import org.ae4j.net.stream.Log;
 import org.ae4j.net.buffer.Tuning;
+import org.ae4j.net.stream.Log;
 import org.jspecify.annotations.Nullable;
 
 /** One listening socket, on one loop. */

@@ -1,7 +1,6 @@
 package org.ae4j.net.endpoint;
 
 import static java.net.StandardSocketOptions.SO_KEEPALIVE;
-import static java.net.StandardSocketOptions.SO_SNDBUF;
 import static java.net.StandardSocketOptions.TCP_NODELAY;
 
 import java.io.IOException;

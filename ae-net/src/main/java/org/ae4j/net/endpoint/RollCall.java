@@ -3,7 +3,6 @@ package org.ae4j.net.endpoint;
 import java.util.List;
 import java.util.function.Function;
 import org.ae4j.net.buffer.Tuning;
-import org.ae4j.net.stream.Connection;
 
 /**
  * Finds the moment at which some connections have finished on all the loops of a group. A task visits each loop in turn,

@@ -1,7 +1,5 @@
 package org.ae4j.net.endpoint;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
 import java.io.IOException;
 import java.net.SocketAddress;
 import java.time.Duration;
@@ -15,8 +13,8 @@ import java.util.function.Supplier;
 import org.ae4j.AeEventLoop;
 import org.ae4j.net.AeHandler;
 import org.ae4j.net.AeServer;
-import org.ae4j.net.stream.Log;
 import org.ae4j.net.buffer.Tuning;
+import org.ae4j.net.stream.Log;
 import org.jspecify.annotations.Nullable;
 
 /** A server. One loop accepts clients, and hands each to the least busy {@link Worker}, of which every loop has one. */

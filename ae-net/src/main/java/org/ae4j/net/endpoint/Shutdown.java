@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static org.ae4j.Ae.READABLE;
 
 import java.io.IOException;
+import java.net.SocketException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -81,7 +82,10 @@ final class Shutdown {
 
     /** The handlers are told at once, since the before-sleep proc may allow no flush. */
     private void closeAll(String when) {
-        connections.those(which).forEach(connection -> connection.closeNow(when, false));
+        connections
+                .those(which)
+                .forEach(connection -> connection.closeNow(
+                        when, connection.unsentBytes() > 0 ? IOException::new : SocketException::new));
         connections.reportClosed();
     }
 

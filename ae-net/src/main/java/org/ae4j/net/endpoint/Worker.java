@@ -3,6 +3,7 @@ package org.ae4j.net.endpoint;
 import static java.util.Objects.requireNonNull;
 
 import java.net.SocketAddress;
+import java.net.SocketException;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -77,7 +78,7 @@ final class Worker implements Owner {
     @Override
     public void onOpened(AeConnection connection, @Nullable Throwable failure) {
         if (shuttingDown || Site.of(loop).incoming().isShut()) {
-            ((Connection) connection).advance();
+            ((Connection) connection).advance(false);
             ((Connection) connection).askToFinish();
         }
     }
@@ -86,8 +87,9 @@ final class Worker implements Owner {
     public void onReported(AeConnection connection) {
         if (connection instanceof Connection open && !open.isClosed()) {
             lingering.add(open);
-            if (lingering.size() > Math.max(1, config.maxClients() / config.loops().size())) {
-                lingering.iterator().next().closeNow("to make way", false);
+            if (lingering.size()
+                    > Math.max(1, config.maxClients() / config.loops().size())) {
+                lingering.iterator().next().closeNow("when its place was needed", SocketException::new);
             }
         }
         left();

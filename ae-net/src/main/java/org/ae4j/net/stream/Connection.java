@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Function;
 import javax.net.ssl.SSLSession;
 import org.ae4j.Ae;
 import org.ae4j.AeEventLoop;
@@ -30,13 +31,12 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A connection's life, its cause, and the calls of its handler. A call or an event records a fact and {@linkplain #mark
- * marks} the connection. The flush then runs {@link #send}, and {@link #advance(boolean)} does all the rest.
+ * marks} the connection. The flush then runs {@link #send}, and {@link #advance} does all the rest.
  *
  * <p>Four rules hold, and each is decided in one place: the cause in {@link #loss}, what a default close waits for in
  * {@link #isOwed}, memory in {@link Memory}, and time-outs in {@link #judgeSilence}.
  */
-public final class Connection
-        implements Connections.Member, Input.Reader, Pipe.End, TlsTransport.User, AeTimeProc {
+public final class Connection implements Connections.Member, Input.Reader, Pipe.End, TlsTransport.User, AeTimeProc {
     /** Who has asked for the close. */
     private enum Closer {
         NOBODY,
@@ -61,7 +61,9 @@ public final class Connection
     private final Memory memory;
     private final Input input;
     private final Output output;
-    private final Progress progress;
+    /** The loop's untimed one, until something can time out. */
+    private Progress progress;
+
     private Transport transport;
     /** The pipe that feeds its output, and the one that its input goes to. */
     private @Nullable Pipe inlet, outlet;
@@ -70,8 +72,8 @@ public final class Connection
     private Closer closer = Closer.NOBODY;
     private Told told = Told.NOTHING;
     private @Nullable Throwable cause;
-    /** How many batches of futures have completed whose stages may still be waiting among the loop's tasks. */
-    private int stagesQueued;
+    /** How many futures of {@link #whenSent} are not done, or may have stages among the loop's tasks. */
+    private int awaited;
 
     private boolean paused;
     private boolean toldOfEnd;
@@ -85,7 +87,11 @@ public final class Connection
 
     /** Takes over the transport. Nothing happens until {@link #open}. */
     public Connection(
-            Connections<Connection> connections, Settings settings, Transport transport, AeHandler handler, Owner owner) {
+            Connections<Connection> connections,
+            Settings settings,
+            Transport transport,
+            AeHandler handler,
+            Owner owner) {
         this.connections = connections;
         this.settings = settings;
         this.transport = transport;
@@ -94,7 +100,7 @@ public final class Connection
         this.memory = connections.join(settings.budget());
         this.input = new Input(memory);
         this.output = new Output(memory);
-        this.progress = new Progress(connections.loop());
+        this.progress = connections.untimed();
     }
 
     // The work of a pass, in order.
@@ -106,59 +112,40 @@ public final class Connection
         if (early && !progress.isStalledFor(Tuning.STALL)) {
             output.retry();
         }
-        try {
-            boolean looks = progress.beginLook();
-            if (output.send(this, transport) | (looks && transport.peerTookOutput(false))) {
-                progress.took();
-            }
-            if (output.size() > 0 && !output.isBlocked()) {
-                mark();
-            }
-        } catch (AeLimitException | SourceException | RuntimeException e) {
-            fail(e);
-        } catch (IOException e) {
-            onTransportFailure(e);
-        } catch (Error e) {
-            fail(e);
-            throw e;
+        attempt(c -> c.onTransport(Connection::sendOnce));
+    }
+
+    private void sendOnce() throws IOException {
+        boolean looks = progress.beginLook();
+        boolean wrote = output.send(this, transport);
+        if ((looks && transport.peerTookOutput(false)) || wrote) {
+            progress.took();
+        }
+        if (output.size() > 0 && !output.isBlocked()) {
+            mark();
         }
     }
 
+    /** Acts on all that has changed. Its handler is called only in its turn, so that no connection holds up the others. */
     @Override
-    public void advance() {
-        advance(!awaitsTurn && connections.isFree());
-    }
-
-    @Override
-    public void takeTurn() {
-        awaitsTurn = false;
-        advance(true);
-    }
-
-    private void advance(boolean hasTurn) {
-        completeFutures();
-        if (hasTurn && state != State.CLOSED) {
+    public void advance(boolean fromQueue) {
+        boolean hasTurn = fromQueue || (!awaitsTurn && connections.isFree());
+        awaitsTurn &= !fromQueue;
+        output.completeFutures(cause);
+        if (hasTurn) {
             attempt(c -> {
                 c.drain();
                 c.receive();
                 c.judgeSilence();
                 c.closeIfDue();
+                c.watch();
             });
         }
-        if (state != State.CLOSED) {
-            attempt(hasTurn ? Connection::watch : Connection::awaitTurn);
+        if (state != State.CLOSED && !awaitsTurn && (!hasTurn || hasWork())) {
+            connections.awaitTurn(this);
+            awaitsTurn = true;
         }
         reportIfOver();
-    }
-
-    private void completeFutures() {
-        if (output.hasWaiters() && output.completeFutures(cause)) {
-            stagesQueued++;
-            afterQueuedTasks(() -> {
-                stagesQueued--;
-                mark();
-            });
-        }
     }
 
     private void drain() throws IOException {
@@ -183,22 +170,20 @@ public final class Connection
 
     private void receive() throws IOException {
         if (input.isDiscarding()) {
-            discardInput();
-        } else if (isListening()) {
-            input.deliver(this);
-            if (input.keptSize() > settings.maxInput() && isListening() && !output.isCongested()) {
-                throw new AeLimitException("unread input passed its limit of " + settings.maxInput() + " bytes");
-            }
-        } else if (input.isReadable()) {
-            input.readAhead(this, roomAhead());
+            onTransport(Connection::discardInput);
+            return;
+        }
+        input.receive(this);
+        if (input.keptSize() > settings.maxInput() && isListening() && !output.isCongested()) {
+            throw new AeLimitException("unread input passed its limit of " + settings.maxInput() + " bytes");
         }
         if (isEndDue()) {
-            input.reportEnd();
+            boolean news = !toldOfEnd;
+            toldOfEnd = true;
             if (outlet != null) {
                 outlet.finish();
             }
-            if (!toldOfEnd) {
-                toldOfEnd = true;
+            if (news) {
                 handler.onEnd(this);
             }
         }
@@ -215,9 +200,11 @@ public final class Connection
             }
         } else if (waitsForPeer() && progress.outputSilence() >= patience()) {
             if (!hasMovedAtLast()) {
-                closeNow("when the peer had taken none for " + NANOSECONDS.toMillis(patience()) + " ms", true);
+                closeNow(
+                        "when the peer had taken none for " + NANOSECONDS.toMillis(patience()) + " ms",
+                        SocketTimeoutException::new);
             }
-        } else if (progress.isStalledFor(settings.closeNanos()) && isDeadlocked()) {
+        } else if (progress.isStalledFor(settings.closeNanos()) && isInputHeldByOutput() && input.isOverflowing(this)) {
             throw new AeLimitException("unread input reached the most that is held while output waits, and the peer"
                     + " took no output for " + NANOSECONDS.toMillis(settings.closeNanos()) + " ms");
         } else if (state == State.OPEN && progress.silence() >= settings.idleNanos() && !output.isFresh()) {
@@ -230,18 +217,22 @@ public final class Connection
     }
 
     private void closeIfDue() {
-        if (state == State.OPEN && output.isEnded() && input.isFinished()) {
-            beginClosing();
-        } else if (state == State.OPEN && closer == Closer.DEFAULT && inlet == null && !isOwed()) {
-            // A task that is queued already may write more, and then there is more to wait for.
-            long written = output.accepted();
-            afterQueuedTasks(() -> {
-                if (state == State.OPEN && output.accepted() == written && inlet == null && !isOwed()) {
-                    beginClosing();
-                }
-            });
-        } else if (state == State.FAILING && (input.isExhausted() || (outlet != null && !outlet.hasTarget()))) {
-            release(true);
+        if (state == State.OPEN) {
+            if (output.isEnded() && (toldOfEnd || input.isDiscarding()) && !isPiping()) {
+                beginClosing();
+            } else if (mayCloseByDefault()) {
+                // A task that is queued already may write more, and then there is more to wait for.
+                long sent = output.sent();
+                queueTask(() -> {
+                    if (mayCloseByDefault() && output.sent() == sent) {
+                        beginClosing();
+                    }
+                });
+            }
+        } else if (state == State.FAILING) {
+            if (input.isExhausted() || (outlet != null && !outlet.hasTarget())) {
+                release(true);
+            }
         } else if (state == State.CLOSING && output.isFinished() && confirmDelivery()) {
             if (output.isCut() || !input.isOpen()) {
                 release(output.isCut());
@@ -254,7 +245,7 @@ public final class Connection
         }
     }
 
-    /** Asks for whatever will make the connection advance again: a turn, an event or a look. */
+    /** Asks for whatever will make the connection advance again: an event or a look. */
     private void watch() throws AeLimitException {
         if (transport.held() > 0) {
             memory.reserve(this, 0);
@@ -270,12 +261,10 @@ public final class Connection
         }
         transport.watchOutput(output.isBlocked());
         if (waitsForPeer()) {
-            progress.watchOutput(output.size() == 0, this);
+            timed().watchOutput(output.size() == 0, this);
         } else if (state != State.OPENING) {
-            progress.watchForSilence(state == State.OPEN ? settings.idleNanos() : patience(), this);
-        }
-        if (hasWork()) {
-            awaitTurn();
+            long timeout = state == State.OPEN ? settings.idleNanos() : patience();
+            (timeout == Settings.NEVER ? progress : timed()).watchSilence(timeout, this);
         }
     }
 
@@ -289,37 +278,27 @@ public final class Connection
             cause = new SocketException("a write was dropped, since it came after the close");
         }
         boolean opened = told != Told.NOTHING;
-        boolean closed = state == State.CLOSED;
         told = Told.CLOSE;
-        Object timing = connections.slowHandlers().begin();
+        if (outlet != null) {
+            outlet.onSourceClosed(cause);
+        }
+        if (inlet != null) {
+            inlet.onTargetClosed(cause);
+        }
+        boolean closed = state == State.CLOSED;
         try {
-            if (outlet != null) {
-                outlet.onSourceClosed(cause);
-            }
-            if (inlet != null) {
-                inlet.onTargetClosed(cause);
-            }
-            if (opened) {
-                handler.onClose(this, cause);
-            } else {
-                owner.onNeverOpened(this, handler, cause != null ? cause : new SocketException("it was aborted"));
-            }
-        } catch (Exception | Error e) {
-            if (cause != null && cause != e) {
-                e.addSuppressed(cause);
-            }
-            if (e instanceof Error error) {
-                throw error;
-            }
-            Log.warn("onClose threw", e);
+            attempt(opened ? c -> c.handler.onClose(c, c.cause) : Connection::reportNeverOpened);
         } finally {
-            endTiming(timing);
             owner.onReported(this);
             if (closed) {
                 leave();
             }
             connections.reported();
         }
+    }
+
+    private void reportNeverOpened() {
+        owner.onNeverOpened(this, handler, cause != null ? cause : new SocketException("it was aborted"));
     }
 
     // Questions. None of them changes anything.
@@ -345,11 +324,17 @@ public final class Connection
 
     /** <b>A close that the handler did not ask for waits for all that is owed.</b> */
     private boolean isOwed() {
-        return output.size() > 0
-                || transport.isHandshaking()
-                || expectsOutput()
-                || (state == State.OPEN && inlet != null && !inlet.isFinished() && !output.isEnded())
-                || (state == State.OPEN && outlet != null && !outlet.isFinished());
+        boolean isFed = inlet != null && !output.isEnded();
+        return output.size() > 0 || transport.isHandshaking() || expectsOutput() || isFed || isPiping();
+    }
+
+    /** A pipe ends its target's output, and the peer's answer to that may still come. */
+    private boolean mayCloseByDefault() {
+        return state == State.OPEN && closer == Closer.DEFAULT && inlet == null && !isOwed();
+    }
+
+    private boolean isPiping() {
+        return outlet != null && !outlet.isFinished() && state == State.OPEN;
     }
 
     /** Whether closing now would leave a stream that is not whole, which the peer must not take for one. */
@@ -357,10 +342,10 @@ public final class Connection
         return isOwed() || (told == Told.SHUTDOWN && unprompted && !output.isEnded());
     }
 
-    /** Whether the handler waits for a drain or a future, after which it may write more. */
+    /** Whether the handler waits for a drain, a future or a task, after which it may write more. */
     @Override
     public boolean expectsOutput() {
-        return !output.isEnded() && (output.isCongested() || refilled || output.hasWaiters() || stagesQueued > 0);
+        return !output.isEnded() && (output.isCongested() || refilled || awaited > 0);
     }
 
     private boolean waitsForPeer() {
@@ -407,44 +392,27 @@ public final class Connection
         return paused || input.isLent() || memory.isWaiting(this) || (outlet != null && !outlet.takesMore());
     }
 
-    /** How much may be read that the handler cannot have yet. One byte is enough to show that the peer has more. */
-    private long roomAhead() {
-        long most;
-        if (state == State.OPENING || input.isLent()) {
-            return 0;
-        } else if (output.isCongested() && (paused || isInputHeldByOutput()) && progress.isStalledFor(Tuning.STALL)) {
+    @Override
+    public int aheadLimit() {
+        if (output.isCongested() && (paused || isInputHeldByOutput()) && progress.isStalledFor(Tuning.STALL)) {
             // The peer may be waiting for us to read, before it reads itself.
-            most = settings.maxAhead();
-        } else if (paused || state == State.FAILING) {
-            // This is how a paused connection sees a reset or an end.
-            most = Math.min(settings.maxInput(), Tuning.STEP);
-        } else {
-            return 0;
+            return settings.maxAhead();
         }
-        return Math.max(input.hasAhead() ? 0 : 1, memory.isShort(0) ? 0 : most + 1 - input.size());
+        // A paused connection reads a little, so that it sees a reset or an end.
+        return paused || state == State.FAILING ? Math.min(settings.maxInput(), Tuning.STEP) : -1;
     }
 
-    /** Whether the peer has sent more than we will hold. If it waits for us to read, nothing will ever move. */
-    private boolean isDeadlocked() {
-        return isInputHeldByOutput() && input.isOpen() && input.hasAhead() && roomAhead() == 0;
-    }
-
-    /** Bytes that the handler left for lack of room to answer them come before the end. */
+    /** Bytes that the handler left for lack of room to answer them come before the end. A late pipe needs the end too. */
     private boolean isEndDue() {
-        return input.isEndDue() && isListening() && !(input.keptSize() > 0 && output.isCongested());
+        return input.isAtEnd()
+                && (outlet == null ? !toldOfEnd : !outlet.isFinished())
+                && isListening()
+                && !(input.keptSize() > 0 && output.isCongested());
     }
 
     /** Whether a turn would do anything, with no further event. */
     private boolean hasWork() {
-        if (output.hasDrained(settings) || input.owesKept() && isListening() || isEndDue()) {
-            return true;
-        }
-        if (!input.isReadable() && !input.hasAhead()) {
-            return false;
-        }
-        return isListening()
-                ? !memory.isWaiting(this)
-                : input.isReadable() && (input.isDiscarding() || roomAhead() > 0);
+        return output.hasDrained(settings) || input.hasWork(this) || isEndDue();
     }
 
     // What the user calls.
@@ -495,7 +463,7 @@ public final class Connection
         if (!target.isOpen() && target.state != State.FAILING) {
             pipe.onTargetClosed(null);
         }
-        input.redirect();
+        input.offerAgain();
         paused = false;
         wake();
     }
@@ -533,7 +501,10 @@ public final class Connection
     @Override
     public CompletableFuture<Void> whenSent() {
         loop().checkThread();
-        return output.whenSent(cause);
+        CompletableFuture<Void> future = output.whenSent(cause);
+        awaited++;
+        var unused = future.whenComplete((done, failure) -> endAwaitAfterTasks());
+        return future;
     }
 
     @Override
@@ -619,7 +590,7 @@ public final class Connection
             c.closer = Closer.DEFAULT;
             if (c.inlet == null && c.outlet == null) {
                 c.input.discard();
-                c.progress.restart();
+                c.timed().restart();
             }
             c.mark();
         }
@@ -671,26 +642,21 @@ public final class Connection
 
     /** Closes at once if that loses nothing. Returns whether all that is left is to wait for the peer's acknowledgement. */
     public boolean closeIfDelivered() {
-        if (isCutShort() || state == State.FAILING || state == State.CLOSED) {
-            return false;
+        boolean whole = !isCutShort();
+        if (whole && confirmDelivery()) {
+            release(output.isCut() && state != State.LINGERING);
         }
-        if (confirmDelivery()) {
-            closeNow("", false);
-        }
-        return state == State.OPEN || state == State.CLOSING;
+        return whole && (state == State.OPEN || state == State.CLOSING);
     }
 
-    /** Closes at once. A doubt about output that the kernel has gives a cause, and never a reset. */
-    public void closeNow(String when, boolean timedOut) {
-        if (!isCutShort()) {
-            confirmDelivery();
-        }
-        String loss = state == State.OPEN || state == State.OPENING || state == State.CLOSING ? loss() : null;
+    /** Closes at once, with a cause for whatever is lost. A doubt about output that the kernel has is no reason to reset. */
+    public void closeNow(String when, Function<String, IOException> causeOf) {
+        closeIfDelivered();
+        String loss = state == State.CLOSED ? null : loss();
         if (cause == null && loss != null) {
-            String why = loss + " " + when;
-            cause = timedOut ? new SocketTimeoutException(why) : output.size() > 0 ? new IOException(why) : new SocketException(why);
+            cause = causeOf.apply(loss + " " + when);
         }
-        release(state != State.LINGERING && (isCutShort() || output.isCut()));
+        release(isCutShort() || output.isCut());
     }
 
     // What the transport, the timer and the other parts call.
@@ -701,7 +667,7 @@ public final class Connection
         if (!input.onReadable()) {
             transport.watchInput(false);
         }
-        advance();
+        advance(false);
     }
 
     @Override
@@ -801,14 +767,17 @@ public final class Connection
 
     @Override
     public void sendNow(int passed, ByteBuffer rest) {
+        int start = rest.position();
         try {
-            int count = passed + (rest.hasRemaining() ? transport.write(rest) : 0);
-            if (count > 0) {
-                output.passed(count);
-                progress.took();
+            if (rest.hasRemaining()) {
+                transport.write(rest);
             }
         } catch (IOException e) {
             onTransportFailure(e);
+        }
+        if (passed > 0 || rest.position() > start) {
+            output.passed(passed + rest.position() - start);
+            progress.took();
         }
     }
 
@@ -857,15 +826,26 @@ public final class Connection
     /** Closes at once with a reset, since a clean end would pass off a cut stream as a whole one. */
     @Override
     public void fail(Throwable why) {
-        if (cause == null && told != Told.CLOSE) {
-            cause = why;
-        } else if (state == State.FAILING && cause != null && why != cause) {
-            why.addSuppressed(cause);
-            cause = why;
-        } else if (state == State.CLOSED && why != cause) {
+        if (told != Told.CLOSE && (cause == null || state == State.FAILING)) {
+            cause = withCause(why);
+        } else if (state == State.CLOSED || told == Told.CLOSE) {
+            warnOfLateFailure(why);
+        }
+        release(told != Told.CLOSE);
+    }
+
+    private void warnOfLateFailure(Throwable why) {
+        // An error goes on to the loop, which reports it.
+        if (withCause(why) != cause && !(why instanceof Error)) {
             Log.warn("a handler threw after its connection had closed", why);
         }
-        release(true);
+    }
+
+    private Throwable withCause(Throwable why) {
+        if (cause != null && cause != why) {
+            why.addSuppressed(cause);
+        }
+        return why;
     }
 
     // The steps that those share.
@@ -931,8 +911,9 @@ public final class Connection
     }
 
     private void reportLateWrite() {
-        SocketException late = new SocketException("a write came after the default onEnd or onShutdown had closed the"
-                + " connection. If replies come from a timer or another thread, override both, and close after the last");
+        SocketException late = new SocketException(
+                "a write came after the default onEnd or onShutdown had closed the"
+                        + " connection. If replies come from a timer or another thread, override both, and close after the last");
         if (told != Told.CLOSE) {
             fail(late);
         } else if (connections.takeWarning()) {
@@ -962,7 +943,12 @@ public final class Connection
                 throw e;
             }
             cause = cause == null ? e : cause;
-            closeNow("", true);
+            if (closeIfDelivered()) {
+                // Where acknowledgements are not counted, the peer may still be reading what the kernel has.
+                close();
+            } else {
+                release(true);
+            }
         }
     }
 
@@ -976,46 +962,44 @@ public final class Connection
         mark();
     }
 
-    private void discardInput() {
-        try {
-            if (input.isReadable()) {
-                int count = transport.discardInput();
-                input.received(count);
-                if (count > 0 && state != State.LINGERING) {
-                    progress.heard();
-                }
-            }
-        } catch (IOException e) {
-            onTransportFailure(e);
+    private void discardInput() throws IOException {
+        int count = state != State.CLOSED && input.isReadable() ? transport.discardInput() : 0;
+        input.received(count);
+        if (count > 0 && state != State.LINGERING) {
+            progress.heard();
         }
     }
 
     /** Asks the kernel whether the peer has all the output. Unread input is dropped first, since it would cause a reset. */
     private boolean confirmDelivery() {
-        try {
-            if (state != State.CLOSED && state != State.FAILING) {
-                input.discard();
-                discardInput();
-            }
-            if (state == State.OPEN || state == State.CLOSING) {
-                transport.confirm();
-            }
-        } catch (IOException e) {
-            onTransportFailure(e);
+        if (state == State.OPEN || state == State.CLOSING) {
+            input.discard();
+            onTransport(c -> {
+                c.discardInput();
+                c.transport.confirm();
+            });
         }
-        return state == State.LINGERING || (state != State.CLOSED && state != State.FAILING && transport.unconfirmed() == 0);
+        return state == State.LINGERING || (state != State.CLOSED && state != State.FAILING && loss() == null);
     }
 
+    /** Takes one more look before a time-out, which may be a costly one. */
     private boolean hasMovedAtLast() {
-        try {
-            if (!transport.peerTookOutput(true)) {
-                return false;
+        onTransport(c -> {
+            if (c.transport.peerTookOutput(true)) {
+                c.progress.took();
             }
-            progress.took();
+        });
+        return progress.outputSilence() <= 0 || state == State.CLOSED;
+    }
+
+    private void onTransport(Step step) {
+        try {
+            step.run(this);
+        } catch (AeLimitException | SourceException e) {
+            fail(e);
         } catch (IOException e) {
             onTransportFailure(e);
         }
-        return true;
     }
 
     /** Any error that a call has consumed ends up here. Input may have come before it, so an open connection reads on. */
@@ -1027,7 +1011,7 @@ public final class Connection
             state = State.FAILING;
             output.drop();
             input.onFailure();
-            progress.restart();
+            timed().restart();
             mark();
         } else if (state != State.FAILING) {
             release(true);
@@ -1039,7 +1023,7 @@ public final class Connection
         output.end();
         input.discard();
         memory.giveUpTurn(this);
-        progress.restart();
+        timed().restart();
         mark();
     }
 
@@ -1047,7 +1031,7 @@ public final class Connection
         state = State.LINGERING;
         output.drop();
         input.discard();
-        progress.restart();
+        timed().restart();
     }
 
     private void release(boolean resetPeer) {
@@ -1072,6 +1056,13 @@ public final class Connection
         }
     }
 
+    private Progress timed() {
+        if (progress == connections.untimed()) {
+            progress = new Progress(loop());
+        }
+        return progress;
+    }
+
     private void leave() {
         connections.leave(settings.budget(), memory);
         owner.onGone(this);
@@ -1085,18 +1076,22 @@ public final class Connection
         }
     }
 
-    private void awaitTurn() {
-        if (!awaitsTurn) {
-            connections.awaitTurn(this);
-            awaitsTurn = true;
-        }
+    /** The first task only queues the second, so that it also follows the tasks that the current callback has yet to queue. */
+    private void endAwaitAfterTasks() {
+        queueTask(() -> queueTask(() -> {
+            awaited--;
+            if (closer == Closer.DEFAULT || transport instanceof TlsTransport) {
+                mark();
+            }
+        }));
     }
 
-    private void afterQueuedTasks(Runnable action) {
+    private void queueTask(Runnable task) {
         try {
-            loop().execute(action);
+            loop().execute(task);
         } catch (RejectedExecutionException e) {
-            // The loop is closing, and closes this connection as one that is still owed something.
+            // The loop is closing, so there are no more tasks to wait for.
+            awaited = 0;
         }
     }
 
@@ -1116,13 +1111,9 @@ public final class Connection
             fail(e);
             throw e;
         } finally {
-            endTiming(timing);
-        }
-    }
-
-    private void endTiming(@Nullable Object timing) {
-        if (timing != null) {
-            connections.slowHandlers().endHandler(timing, transport.id(), handler);
+            if (timing != null) {
+                connections.slowHandlers().endHandler(timing, transport.id(), handler);
+            }
         }
     }
 }

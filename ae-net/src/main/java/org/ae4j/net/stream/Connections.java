@@ -30,11 +30,8 @@ public final class Connections<C extends Connections.Member> {
         /** Sends what is due, and calls no handler. If it is early, no poll has said whether the socket has room. */
         void send(boolean early);
 
-        /** Acts on whatever has changed. */
-        void advance();
-
-        /** As {@link #advance}, at the head of the queue that it asked to join. */
-        void takeTurn();
+        /** Acts on whatever has changed. If it comes from the queue for turns, it is its turn. */
+        void advance(boolean fromQueue);
 
         /** The before-sleep proc has thrown. */
         void onFailedSync();
@@ -47,6 +44,7 @@ public final class Connections<C extends Connections.Member> {
     private final Buffers buffers;
     private final Sockets sockets;
     private final Tls tls;
+    private final Progress untimed;
     private final SlowCalls slowHandlers = SlowCalls.ofHandlers();
     private final Map<Budget, Memory> memories = new IdentityHashMap<>();
     /** Those that have a transport, indexed by its id. */
@@ -71,6 +69,7 @@ public final class Connections<C extends Connections.Member> {
         buffers = new Buffers(loop);
         sockets = new Sockets(loop, loop.io(), buffers.workspace());
         tls = new Tls(loop, buffers);
+        untimed = new Progress(loop);
         loop.onBeforeSleepFailure(() -> {
             List.copyOf(marked).forEach(Member::onFailedSync);
             reportClosed();
@@ -130,6 +129,11 @@ public final class Connections<C extends Connections.Member> {
         return tls;
     }
 
+    /** A progress that is never started. Most idle connections need no other, which saves a sixth of their heap. */
+    Progress untimed() {
+        return untimed;
+    }
+
     SlowCalls slowHandlers() {
         return slowHandlers;
     }
@@ -180,7 +184,7 @@ public final class Connections<C extends Connections.Member> {
         queue();
     }
 
-    /** Asks for {@link Member#takeTurn}, after those that asked earlier. */
+    /** Asks for a turn, after those that asked earlier. */
     void awaitTurn(C connection) {
         turns.add(connection);
         queue();
@@ -211,11 +215,11 @@ public final class Connections<C extends Connections.Member> {
             gathered = 0;
             buffers.lastMessage().forget();
             while (!sent.isEmpty()) {
-                sent.removeFirst().advance();
+                sent.removeFirst().advance(false);
             }
             // At least one gets its turn. Otherwise the stages of futures could fill every pass.
             for (boolean first = true; !turns.isEmpty() && (first || !isFull()); first = false) {
-                turns.removeFirst().takeTurn();
+                turns.removeFirst().advance(true);
             }
         } finally {
             if (!marked.isEmpty() || !sent.isEmpty() || !turns.isEmpty()) {

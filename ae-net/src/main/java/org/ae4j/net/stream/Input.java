@@ -2,15 +2,13 @@ package org.ae4j.net.stream;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.nio.InvalidMarkException;
 import javax.net.ssl.SSLHandshakeException;
 import org.ae4j.net.AeLimitException;
 import org.ae4j.net.buffer.Buffers;
 import org.ae4j.net.buffer.InputQueue;
+import org.ae4j.net.buffer.Loans;
 import org.ae4j.net.buffer.Tuning;
 import org.ae4j.net.buffer.Workspace;
-import org.ae4j.net.stream.Memory.Holder;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,21 +17,21 @@ import org.jspecify.annotations.Nullable;
  */
 final class Input {
     /** Where the bytes come from, and where they go. */
-    interface Reader extends Holder {
+    interface Reader extends Memory.Holder, Loans.Borrower {
         /** Reads once. Returns the count, 0 if it would block, or -1 if the stream has ended or failed. */
         int read(ByteBuffer into);
 
         boolean isListening();
 
-        void onData(ByteBuffer in) throws IOException;
+        /** How much may be held for a reader that is not listening, or -1 if nothing is to be read. */
+        int aheadLimit();
     }
 
     private enum Stream {
         OPEN,
-        /** Its end has been read. */
+        /** The transport has failed. No event will follow, so it is read until nothing is left. */
+        FAILING,
         ENDED,
-        /** The reader has been told of its end. */
-        REPORTED,
         /** Nothing more will be read, though the peer did not end it. */
         CUT
     }
@@ -49,14 +47,11 @@ final class Input {
     /** The reader may now want the kept bytes, though there are no new ones. */
     private boolean offerAgain;
 
-    private boolean failed;
     private boolean discarding;
 
     Input(Memory memory) {
         this.memory = memory;
     }
-
-    // Facts.
 
     /** Notes that a read may find something, and returns whether that is news. */
     boolean onReadable() {
@@ -65,24 +60,27 @@ final class Input {
         return news;
     }
 
-    void offerAgain() {
-        offerAgain = true;
+    /** Records the result of a read. */
+    void received(int count) {
+        readable = stream == Stream.FAILING;
+        if (count <= 0 && stream == Stream.FAILING) {
+            stream = Stream.CUT;
+        } else if (count < 0 && stream == Stream.OPEN) {
+            stream = Stream.ENDED;
+        }
     }
 
-    /** There is a new reader, which has seen neither the kept bytes nor the end. */
-    void redirect() {
-        offerAgain = true;
-        stream = stream == Stream.REPORTED ? Stream.ENDED : stream;
-    }
-
-    /** No event follows a failure, so from now on it reads until nothing is left. */
     void onFailure() {
-        failed = true;
+        stream = stream == Stream.OPEN ? Stream.FAILING : stream;
         readable = true;
         offerAgain = true;
     }
 
-    /** Drops what it has. From now on, whatever is read is dropped too. */
+    void offerAgain() {
+        offerAgain = true;
+    }
+
+    /** Drops what it has, and keeps nothing from now on. TLS has ended before its socket, so the end is looked for anew. */
     void discard() {
         clear();
         if (!discarding) {
@@ -92,28 +90,12 @@ final class Input {
         }
     }
 
-    /** Records the result of a read. */
-    void received(int count) {
-        readable = failed;
-        if (count <= 0 && failed) {
-            stream = Stream.CUT;
-        } else if (count < 0) {
-            stream = Stream.ENDED;
-        }
-    }
-
-    void reportEnd() {
-        stream = Stream.REPORTED;
-    }
-
-    // Questions.
-
     boolean isOpen() {
-        return stream == Stream.OPEN;
+        return stream == Stream.OPEN || stream == Stream.FAILING;
     }
 
     boolean isReadable() {
-        return readable && stream == Stream.OPEN;
+        return readable && isOpen();
     }
 
     boolean isLent() {
@@ -124,26 +106,29 @@ final class Input {
         return discarding;
     }
 
-    /** Whether the reader will get nothing more, since it has had the end or wants nothing. */
-    boolean isFinished() {
-        return stream == Stream.REPORTED || discarding;
-    }
-
-    boolean isEndDue() {
-        return stream == Stream.ENDED && !hasUnoffered();
-    }
-
-    boolean owesKept() {
-        return offerAgain && keptSize() > 0;
-    }
-
-    boolean hasAhead() {
-        return queue != null && queue.hasAhead();
-    }
-
     /** Whether the reader has been offered every byte that there will ever be. */
     boolean isExhausted() {
-        return discarding || (stream != Stream.OPEN && !hasUnoffered() && !isLent());
+        return discarding || (!isOpen() && !hasAhead() && !owesKept() && !isLent());
+    }
+
+    /** Whether it is exhausted, and the peer ended the stream itself. */
+    boolean isAtEnd() {
+        return stream == Stream.ENDED && !discarding && isExhausted();
+    }
+
+    /** Whether the peer has sent more than is held for a reader that does not listen. */
+    boolean isOverflowing(Reader reader) {
+        return isOpen() && hasAhead() && roomAhead(reader) == 0;
+    }
+
+    /** Whether {@link #receive} would do anything. */
+    boolean hasWork(Reader reader) {
+        if (queue == null && !isReadable()) {
+            return false;
+        }
+        return reader.isListening()
+                ? owesKept() || ((hasAhead() || isReadable()) && !memory.isWaiting(reader))
+                : isReadable() && roomAhead(reader) > 0;
     }
 
     int keptSize() {
@@ -158,67 +143,60 @@ final class Input {
         return queue == null ? 0 : queue.held();
     }
 
-    // Work.
-
-    /** Gives a listening reader what is due. It reads at most once, so that a busy connection takes turns with the others. */
-    void deliver(Reader reader) throws IOException {
-        if (queue != null && owesKept()) {
-            offer(reader, queue.kept());
+    /** Gives the reader what is due. It reads at most once, so that a busy connection takes turns with the others. */
+    void receive(Reader reader) throws IOException {
+        if (owesKept() && reader.isListening()) {
+            offer(reader, queue().kept());
             tidy();
         }
-        if ((hasAhead() || isReadable()) && reader.isListening()) {
-            int size = queue == null || keptSize() == 0
-                    ? memory.step()
-                    : memory.readSize(reader, keptSize(), queue.costOfKeeping(memory.step()));
-            fill(reader, size, true);
+        if (!hasAhead() && !isReadable()) {
+            return;
         }
-    }
-
-    /** Reads up to this many bytes, for a reader that cannot have them yet. */
-    void readAhead(Reader reader, long most) throws IOException {
-        fill(reader, (int) Math.min(most, memory.step()), false);
+        int size = memory.step();
+        if (!reader.isListening()) {
+            size = isReadable() ? (int) Math.min(size, roomAhead(reader)) : 0;
+        } else if (keptSize() > 0) {
+            size = memory.readSize(reader, keptSize(), queue().costOf(size, false));
+        }
+        if (size > 0) {
+            fill(reader, size);
+        }
     }
 
     /** Takes all unused input away from the reader, so that it can never take clear text for having been encrypted. */
     ByteBuffer surrender() throws SSLHandshakeException {
-        boolean lentApart = lent != null && keptSize() == 0;
-        ByteBuffer first = lentApart && lent != null ? lent : ByteBuffer.allocate(0);
+        ByteBuffer first = lent != null && keptSize() == 0 ? lent : ByteBuffer.allocate(0);
         // A peer has to wait for our answer long before it has sent this much.
         if (first.remaining() + size() > Tuning.BATCH) {
             throw new SSLHandshakeException("over " + Tuning.BATCH + " bytes were unread when TLS was to start");
         }
-        ByteBuffer unread = ByteBuffer.allocate(first.remaining() + (int) size()).put(first);
-        if (queue != null) {
-            queue.takeAll(unread);
-        }
+        ByteBuffer unread =
+                ByteBuffer.allocate(first.remaining() + (int) size()).put(first);
+        queue().takeAll(unread);
         clear();
         return unread.flip();
     }
 
     /** Fills the loop's buffer, and passes the bytes on. With nothing kept from before, nothing is copied. */
-    private void fill(Reader reader, int size, boolean listening) throws IOException {
-        if (size == 0) {
-            return;
-        }
+    private void fill(Reader reader, int size) throws IOException {
         Workspace workspace = memory.buffers().workspace();
         ByteBuffer fresh = workspace.borrowReadBuffer().limit(size);
         try {
-            if (listening && queue != null && queue.hasAhead()) {
-                queue.takeAhead(fresh);
+            if (hasAhead() && reader.isListening()) {
+                queue().takeAhead(fresh);
             } else {
                 received(reader.read(fresh));
             }
-            memory.received(reader, fresh.position(), fresh.hasRemaining());
-            if (!fresh.flip().hasRemaining() || discarding) {
+            memory.received(reader, fresh.position());
+            if (!fresh.flip().hasRemaining()) {
                 return;
             }
-            if (!listening || !reader.isListening()) {
-                keepAhead(reader, fresh);
+            if (!reader.isListening()) {
+                keep(reader, fresh, true);
             } else if (keptSize() == 0) {
                 offer(reader, fresh);
-                keep(reader, fresh);
-            } else {
-                keep(reader, fresh);
+                keep(reader, fresh, false);
+            } else if (keep(reader, fresh, false)) {
                 offer(reader, queue().kept());
             }
         } finally {
@@ -227,38 +205,37 @@ final class Input {
         }
     }
 
-    private void keepAhead(Holder holder, ByteBuffer bytes) throws AeLimitException {
-        memory.reserve(holder, queue().costOfAhead(bytes.remaining()));
-        if (!discarding) {
-            queue().addAhead(memory.account(), bytes);
-        }
-    }
-
-    private void keep(Holder holder, ByteBuffer bytes) throws AeLimitException {
+    /** Returns whether it has kept anything. */
+    private boolean keep(Reader reader, ByteBuffer bytes, boolean ahead) throws AeLimitException {
         if (!bytes.hasRemaining() || discarding) {
-            return;
+            return false;
         }
         if (bytes.remaining() > Buffers.MAX_SIZE - keptSize()) {
             throw new AeLimitException("a connection cannot keep more than 1 GiB of input");
         }
-        memory.reserve(holder, queue().costOfKeeping(bytes.remaining()));
+        memory.reserve(reader, queue().costOf(bytes.remaining(), ahead));
         try {
             if (!discarding) {
-                queue().keep(memory.account(), bytes);
+                queue().add(memory.account(), bytes, ahead);
             }
+            return !discarding;
         } catch (OutOfMemoryError e) {
             throw new AeLimitException("the heap has no room for more input");
         }
     }
 
-    /** Calls the reader for as long as it takes bytes, so that none of them waits for more input. */
+    /** Calls the reader for as long as it takes bytes. One that takes none, but always asks again, is not called for ever. */
     private void offer(Reader reader, ByteBuffer in) throws IOException {
-        // A reader that takes nothing, but asks for the bytes again in every call, must not be called for ever.
-        int tries = 0;
-        for (offerAgain = true; offerAgain && tries <= Tuning.MOST_TRIES && in.hasRemaining() && reader.isListening(); ) {
+        offerAgain = true;
+        for (int tries = 0; offerAgain && tries <= Tuning.MOST_TRIES && in.hasRemaining() && reader.isListening(); ) {
             int start = in.position();
             offerAgain = false;
-            lend(reader, in);
+            lent = in;
+            try {
+                memory.buffers().loans().lend(in, reader);
+            } finally {
+                lent = null;
+            }
             tries++;
             if (in.position() > start) {
                 offerAgain = true;
@@ -269,38 +246,18 @@ final class Input {
         offerAgain = in.hasRemaining() && !reader.isListening();
     }
 
-    private void lend(Reader reader, ByteBuffer in) throws IOException {
-        int start = in.position();
-        int end = in.limit();
-        ByteBuffer outer = memory.buffers().lend(in);
-        lent = in;
-        try {
-            reader.onData(in.order(ByteOrder.BIG_ENDIAN).mark());
-        } finally {
-            lent = null;
-            memory.buffers().endLoan(outer);
-        }
-        if (in.limit() > end || in.position() < start || (in.limit() < end && in.position() == start && !hasMark(in))) {
-            throw new IllegalStateException("onData was given the bytes from " + start + " to " + end
-                    + " of its buffer, and left the position at " + in.position() + " and the limit at " + in.limit()
-                    + ". Move the position past the bytes that you use, and do not compact, clear or flip the buffer:"
-                    + " what you leave comes again");
-        }
-        in.limit(end);
+    /** One byte is always read, which shows whether the peer has more, has ended or has reset. */
+    private long roomAhead(Reader reader) {
+        int limit = isLent() || discarding ? -1 : reader.aheadLimit();
+        return limit < 0 ? 0 : Math.max(hasAhead() ? 0 : 1, memory.isShort(0) ? 0 : limit + 1 - size());
     }
 
-    /** A flip or a compact drops the mark, and a limit that is merely lowered keeps it. */
-    private static boolean hasMark(ByteBuffer in) {
-        try {
-            in.reset();
-            return true;
-        } catch (InvalidMarkException e) {
-            return false;
-        }
+    private boolean owesKept() {
+        return offerAgain && keptSize() > 0;
     }
 
-    private boolean hasUnoffered() {
-        return hasAhead() || owesKept();
+    private boolean hasAhead() {
+        return queue != null && queue.hasAhead();
     }
 
     private InputQueue queue() {
@@ -311,11 +268,8 @@ final class Input {
     }
 
     private void tidy() {
-        if (queue != null && !isLent()) {
-            queue.releaseUsed(memory.account());
-            if (queue.size() == 0) {
-                clear();
-            }
+        if (queue != null && !isLent() && queue.releaseUsed(memory.account())) {
+            clear();
         }
     }
 

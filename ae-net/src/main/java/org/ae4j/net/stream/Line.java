@@ -16,7 +16,9 @@ final class Line<T> {
     private final Consumer<T> wake;
     private final Set<T> waiting = new LinkedHashSet<>();
     private @Nullable T current;
-    private long received;
+    /** The end of the time that the current member has earned. */
+    private long end;
+
     private long timer = -1;
 
     Line(AeEventLoop loop, Consumer<T> wake) {
@@ -38,17 +40,13 @@ final class Line<T> {
         return !waiting.isEmpty() && waiting.contains(member);
     }
 
-    /** Each step's worth of bytes renews the turn. A member that runs dry before its first has no use for one. */
-    void received(T member, int count, boolean ranDry) {
-        if (member != current) {
-            return;
-        }
-        if (received % Tuning.STEP + count >= Tuning.STEP) {
-            loop.resetTimeEvent(timer, Tuning.STALL, NANOSECONDS);
-        }
-        received += count;
-        if (ranDry && received < Tuning.STEP) {
-            passTurn();
+    /** Each step's worth of bytes keeps the turn for a while longer, so a member whose socket is empty gives it up. */
+    void received(T member, int count) {
+        if (member == current) {
+            long now = loop.nanoTime();
+            long left = Math.min(Tuning.QUIET, Math.max(0, end - now) + count * Tuning.STALL / Tuning.STEP);
+            end = now + left;
+            loop.resetTimeEvent(timer, left, NANOSECONDS);
         }
     }
 
@@ -62,7 +60,7 @@ final class Line<T> {
 
     private void begin(T member) {
         current = member;
-        received = 0;
+        end = loop.nanoTime();
         timer = loop.after(Duration.ofNanos(Tuning.STALL), this::passTurn);
     }
 

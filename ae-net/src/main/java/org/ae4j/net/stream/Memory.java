@@ -128,8 +128,8 @@ final class Memory {
         return messages.isWaiting(holder);
     }
 
-    void received(Holder holder, int count, boolean ranDry) {
-        messages.received(holder, count, ranDry);
+    void received(Holder holder, int count) {
+        messages.received(holder, count);
     }
 
     /** Reserves room for a handshake. If it returns false, the holder is woken when its turn comes. */
@@ -183,7 +183,9 @@ final class Memory {
                         ? asking
                         : new Claim(holder, holder.isStalled(), holder.held()))
                 .filter(claim -> claim.bytes > 0)
-                .sorted(comparing(Claim::stalled).thenComparingLong(Claim::bytes).reversed())
+                .sorted(comparing(Claim::stalled)
+                        .thenComparingLong(Claim::bytes)
+                        .reversed())
                 .toList();
         for (Claim claim : ranking) {
             if (hasRoom(more + budget.limit() / Tuning.MOST_AT_ONCE) || !isToBlame(more)) {

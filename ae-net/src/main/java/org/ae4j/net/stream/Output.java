@@ -34,8 +34,8 @@ final class Output {
 
     /** @param doomed whether a write before it was dropped */
     private record Waiter(long offset, boolean doomed, CompletableFuture<Void> future) {
-        /** Roughly the bytes of heap that it takes, with its future and one stage. */
-        static final int BYTES = 128;
+        /** Roughly the bytes of heap that it takes, with its future and the stages of that. */
+        static final int BYTES = 192;
     }
 
     private final Memory memory;
@@ -58,8 +58,6 @@ final class Output {
     Output(Memory memory) {
         this.memory = memory;
     }
-
-    // Facts.
 
     /** Takes the bytes, or throws if a limit forbids that. Their position is undefined afterwards, unless they are shared. */
     void add(Holder holder, Settings settings, ByteBuffer bytes, boolean shared) throws AeLimitException {
@@ -145,7 +143,7 @@ final class Output {
         if (size() == 0) {
             return lost ? CompletableFuture.failedFuture(whyLost(cause)) : CompletableFuture.completedFuture(null);
         }
-        Waiter waiter = new Waiter(accepted(), lost, new CompletableFuture<>());
+        Waiter waiter = new Waiter(sent + size(), lost, new CompletableFuture<>());
         if (waiters == null) {
             waiters = new ArrayDeque<>();
         }
@@ -154,15 +152,12 @@ final class Output {
         return waiter.future;
     }
 
-    // Questions.
-
     long size() {
         return queue == null ? 0 : queue.size();
     }
 
-    /** How many bytes have been written in all, unless some were dropped. */
-    long accepted() {
-        return sent + size();
+    long sent() {
+        return sent;
     }
 
     long held() {
@@ -179,11 +174,6 @@ final class Output {
 
     boolean isBlocked() {
         return blocked;
-    }
-
-    /** Whether only a {@code WRITABLE} event, or a look, will make it try again. */
-    boolean awaitsRoom() {
-        return blocked && !retry;
     }
 
     boolean isEnded() {
@@ -203,10 +193,6 @@ final class Output {
         return lost;
     }
 
-    boolean hasWaiters() {
-        return waiters != null;
-    }
-
     boolean isCongested() {
         return pressure != Pressure.NONE;
     }
@@ -220,13 +206,11 @@ final class Output {
         return isCongested() && !fresh && size() <= (memory.isShort(0) ? 0 : settings.highWaterMark() / 2);
     }
 
-    // Work.
-
     /** Sends at most one transfer, and then the end if that is due. Returns whether the kernel took any bytes. */
     boolean send(Holder holder, Transport transport) throws IOException {
         long before = sent;
         fresh = false;
-        if (!awaitsRoom()) {
+        if (!blocked || retry) {
             retry = false;
             blocked = (queue != null && !sendQueue(queue, transport)) || !sendEnd(transport);
         }
@@ -237,28 +221,25 @@ final class Output {
         return sent > before;
     }
 
-    /** Completes the futures whose outcome is known, which runs the user's code. Returns whether any had a stage to run. */
-    boolean completeFutures(@Nullable Throwable cause) {
-        boolean hadStages = false;
+    /** Completes the futures whose outcome is known, which runs the user's code. */
+    void completeFutures(@Nullable Throwable cause) {
         while (waiters != null && (waiters.element().offset <= sent || size() == 0)) {
             Waiter first = waiters.remove();
             waiters = waiters.isEmpty() ? null : waiters;
             memory.account().charge(-Waiter.BYTES);
-            hadStages |= first.future.getNumberOfDependents() > 0;
             if (first.offset <= sent && !first.doomed) {
                 first.future.complete(null);
             } else {
                 first.future.completeExceptionally(whyLost(cause));
             }
         }
-        return hadStages;
     }
 
     /** The kernel keeps a file's own pages until the peer has read them, but a waiter may overwrite the file before that. */
     private boolean sendQueue(OutputQueue bytes, Transport transport) throws IOException {
         long before = bytes.size();
         try {
-            return bytes.sendTo(transport, hasWaiters());
+            return bytes.sendTo(transport, waiters != null);
         } finally {
             sent += Math.max(0, before - bytes.size());
         }

@@ -9,11 +9,9 @@ import org.ae4j.AeEventLoop;
 import org.ae4j.AeTimeProc;
 
 /**
- * When the peer last moved, and the one timer for idling, stalling and lingering.
- *
- * <p><b>Only silence times out.</b> The timer decides nothing. It asks for a <i>look</i>, in which the connection tries to
- * write and to read, and asks the kernel what the peer has acknowledged. Silence is measured up to the last look, so no
- * delay of ours is blamed on the peer.
+ * When the peer last moved, and the one timer for idling, stalling and lingering. The timer decides nothing. It asks for a
+ * <i>look</i>, in which the connection tries to write and to read, and asks the kernel what the peer has acknowledged.
+ * Silence is measured up to the last look, so no delay of ours is blamed on the peer.
  */
 final class Progress {
     private enum Phase {
@@ -42,16 +40,12 @@ final class Progress {
 
     /** The peer has sent something, or its silence so far was our doing. */
     void heard() {
-        if (phase != Phase.OFF) {
-            heard = loop.nanoTime();
-        }
+        heard = phase == Phase.OFF ? 0 : loop.nanoTime();
     }
 
     /** The peer has taken output. */
     void took() {
-        if (phase != Phase.OFF) {
-            took = loop.nanoTime();
-        }
+        took = phase == Phase.OFF ? 0 : loop.nanoTime();
     }
 
     /** Gives the peer a whole time-out again, and forgets what it has sent. */
@@ -70,17 +64,14 @@ final class Progress {
     }
 
     /** Asks for a look once the peer has been silent for this long. */
-    void watchForSilence(long timeout, AeTimeProc proc) {
-        if (phase == Phase.OFF && timeout != Settings.NEVER) {
-            restart();
-        }
-        if (phase == Phase.STARTED || (phase == Phase.WAITING && gap > 0)) {
-            if (timeout == Settings.NEVER) {
+    void watchSilence(long timeout, AeTimeProc proc) {
+        if (timeout == Settings.NEVER) {
+            if (phase != Phase.OFF) {
                 stop();
-            } else {
-                gap = 0;
-                lookIn(timeout - (loop.nanoTime() - lastMoved()), proc);
             }
+        } else if (needsTimer(false)) {
+            gap = 0;
+            lookIn(timeout - silence() - (loop.nanoTime() - looked), proc);
         }
     }
 
@@ -89,12 +80,9 @@ final class Progress {
      * before the socket turns writable.
      */
     void watchOutput(boolean endsSoon, AeTimeProc proc) {
-        if (phase == Phase.OFF) {
-            restart();
-        }
-        if (phase == Phase.STARTED || (phase == Phase.WAITING && gap == 0)) {
-            long growing = gap == 0 && endsSoon ? TICK : gap == 0 ? STALL : Math.min(STALL, 2L * gap);
-            gap = (int) Math.min(QUIET, Math.max(growing, gap == 0 ? 0 : outputSilence() / 4));
+        if (needsTimer(true)) {
+            long next = Math.max(Math.min(STALL, 2L * gap), Math.min(QUIET, outputSilence() / 4));
+            gap = (int) (gap > 0 ? next : endsSoon ? TICK : STALL);
             lookIn(gap, proc);
         }
     }
@@ -106,36 +94,31 @@ final class Progress {
 
     /** Begins the look that is due, if there is one, and says whether it did. */
     boolean beginLook() {
-        if (phase != Phase.DUE) {
-            return false;
+        boolean due = phase == Phase.DUE;
+        if (due) {
+            phase = Phase.LOOKED;
+            looked = loop.nanoTime();
         }
-        phase = Phase.LOOKED;
-        looked = loop.nanoTime();
-        return true;
+        return due;
     }
 
     /** Ends the look that has begun, if there is one, and says whether it did. */
     boolean endLook() {
-        if (phase != Phase.LOOKED) {
-            return false;
-        }
-        phase = Phase.STARTED;
-        return true;
+        boolean begun = phase == Phase.LOOKED;
+        phase = begun ? Phase.STARTED : phase;
+        return begun;
     }
 
-    /** How long no byte had moved either way, at the last look. */
-    long silence() {
-        return looked - lastMoved();
-    }
-
-    /** How long the peer had sent nothing, at the last look. */
     long inputSilence() {
         return looked - heard;
     }
 
-    /** How long the peer had taken no output, at the last look. */
     long outputSilence() {
         return looked - took;
+    }
+
+    long silence() {
+        return Math.min(inputSilence(), outputSilence());
     }
 
     /** Whether output waits for a peer that has taken none for this long. */
@@ -143,8 +126,11 @@ final class Progress {
         return gap > 0 && outputSilence() >= nanos;
     }
 
-    private long lastMoved() {
-        return heard - took > 0 ? heard : took;
+    private boolean needsTimer(boolean forOutput) {
+        if (phase == Phase.OFF) {
+            restart();
+        }
+        return phase == Phase.STARTED || (phase == Phase.WAITING && forOutput == (gap == 0));
     }
 
     private void lookIn(long nanos, AeTimeProc proc) {

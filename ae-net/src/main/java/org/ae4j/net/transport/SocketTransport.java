@@ -29,6 +29,7 @@ final class SocketTransport implements Transport, Sink.Plain, AeFileProc {
     /** The kernel has been seen to hold output, so even the last acknowledgement counts as the peer's activity. */
     private boolean lagging;
 
+    private boolean moved;
     private boolean inputEnded;
     private boolean outputEnded;
     private boolean closed;
@@ -140,16 +141,15 @@ final class SocketTransport implements Transport, Sink.Plain, AeFileProc {
         watch(WRITABLE, on);
     }
 
-    /** A short reply is acknowledged at once. Counting that only now would make every idle time-out a period late. */
     @Override
     public boolean peerTookOutput(boolean lastChance) throws IOException {
         if (sendQueue != null) {
             return lastChance && unconfirmed > 0 && sendQueue.hasShrunk();
         }
-        long before = unconfirmed;
-        boolean counts = lagging || before > Tuning.BATCH;
         count();
-        return unconfirmed < before && (counts || lagging);
+        boolean result = moved;
+        moved = false;
+        return result;
     }
 
     @Override
@@ -250,11 +250,15 @@ final class SocketTransport implements Transport, Sink.Plain, AeFileProc {
     /** Brings the count up to date, without the end of the stream. Returns false if the backend cannot count. */
     private boolean count() throws IOException {
         int count = unconfirmed == 0 ? 0 : io().unacknowledged(fd);
-        if (count != AeIo.UNKNOWN) {
-            unconfirmed = outputEnded ? Math.max(0, count - 1) : count;
-            lagging = unconfirmed > 0;
+        if (count == AeIo.UNKNOWN) {
+            return false;
         }
-        return count != AeIo.UNKNOWN;
+        int left = outputEnded ? Math.max(0, count - 1) : count;
+        // A short reply is acknowledged at once. Counting that only now would make every idle time-out a period late.
+        moved |= left < unconfirmed && (left > 0 || lagging || unconfirmed > Tuning.BATCH);
+        unconfirmed = left;
+        lagging = left > 0;
+        return true;
     }
 
     private void watch(int direction, boolean on) {

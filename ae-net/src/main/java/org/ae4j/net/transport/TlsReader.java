@@ -89,7 +89,10 @@ final class TlsReader {
 
     /** Whether {@link #read} would return input, the end or a failure, even if the inner transport had nothing. */
     boolean hasInput(boolean outputWaits) {
-        return plain.size() > 0 || stream == Stream.ENDED || stream == Stream.FAILED || (stream == Stream.HELD && !outputWaits);
+        return plain.size() > 0
+                || stream == Stream.ENDED
+                || stream == Stream.FAILED
+                || (stream == Stream.HELD && !outputWaits);
     }
 
     /** Takes the handshake as far as the input allows, and returns whether it is complete. */
@@ -107,7 +110,8 @@ final class TlsReader {
         countHandshake(established ? -handshakeBytes : read);
         // This is several times the longest chain of certificates. It ends a flood of warnings, which engines ignore.
         if (handshakeBytes > Tuning.HANDSHAKE + Tuning.TRANSFER) {
-            throw new SSLHandshakeException("the peer has sent over " + Tuning.TRANSFER + " bytes and no whole handshake");
+            throw new SSLHandshakeException(
+                    "the peer has sent over " + Tuning.TRANSFER + " bytes and no whole handshake");
         }
         if (!established && stream != Stream.OPEN) {
             throw failure != null ? failure : new SSLHandshakeException("the peer closed during the handshake");
@@ -165,8 +169,8 @@ final class TlsReader {
         stream = Stream.OPEN;
         ByteBuffer records = shared.cipherIn().clear();
         cipher.moveTo(records);
-        int count = fill(
-                records.limit(Math.min(records.capacity(), records.position() + Math.min(most, Tuning.BATCH))));
+        int count =
+                fill(records.limit(Math.min(records.capacity(), records.position() + Math.min(most, Tuning.BATCH))));
         records.flip();
         try {
             int start = into == null ? 0 : into.position();

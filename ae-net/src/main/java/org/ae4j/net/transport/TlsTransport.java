@@ -65,7 +65,13 @@ public final class TlsTransport implements Transport, Transport.Events {
     private boolean wantsOutput;
 
     TlsTransport(
-            Tls tls, Transport inner, SSLEngine engine, TlsReader reader, TlsWriter writer, User user, long timeoutNanos) {
+            Tls tls,
+            Transport inner,
+            SSLEngine engine,
+            TlsReader reader,
+            TlsWriter writer,
+            User user,
+            long timeoutNanos) {
         this.tls = tls;
         this.inner = inner;
         this.engine = engine;
