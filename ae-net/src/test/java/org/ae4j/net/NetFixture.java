@@ -96,6 +96,9 @@ abstract class NetFixture {
     AeEventLoop loop;
     final List<Probe> probes = new CopyOnWriteArrayList<>();
     final List<Throwable> logged = new CopyOnWriteArrayList<>();
+    /** The words of every log line so far. */
+    final List<String> logLines = new CopyOnWriteArrayList<>();
+
     final List<Throwable> loopErrors = new ArrayList<>();
     private final List<AutoCloseable> resources = new ArrayList<>();
     private Network network;
@@ -111,7 +114,11 @@ abstract class NetFixture {
 
     @BeforeEach
     void openLoop() {
-        LOGGER.setFilter(line -> !logged.add(line.getThrown()));
+        LOGGER.setFilter(line -> {
+            logLines.add(line.getMessage() + ": " + line.getThrown());
+            logged.add(line.getThrown());
+            return false;
+        });
         network = Network.of(backend);
         spy = network.spy;
         loop = Ae.builder()

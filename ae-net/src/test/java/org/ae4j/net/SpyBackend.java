@@ -18,7 +18,17 @@ import org.ae4j.spi.AePoller;
 
 /** A backend whose calls are counted, and whose clock can be put forward. One thread may use it. */
 final class SpyBackend implements AeBackend {
+    /** Stands in for a method, to play a system that behaves otherwise. */
+    interface Interceptor {
+        Object call(Object[] args, RealCall real) throws Throwable;
+    }
+
+    interface RealCall {
+        Object proceed() throws Throwable;
+    }
+
     private final AeBackend real;
+    private final Map<String, Interceptor> interceptors = new HashMap<>();
     private final Map<String, Integer> calls = new HashMap<>();
     private final Set<Integer> sockets = new HashSet<>();
     private final Set<Integer> files = new HashSet<>();
@@ -58,6 +68,11 @@ final class SpyBackend implements AeBackend {
     /** How often a method of the poller or its I/O has been called since the last {@link #forgetCalls}. */
     int calls(String method) {
         return calls.getOrDefault(method, 0);
+    }
+
+    /** From now on, calls of this method of the poller or its I/O go to the interceptor. */
+    void intercept(String method, Interceptor interceptor) {
+        interceptors.put(method, interceptor);
     }
 
     void forgetCalls() {
@@ -105,6 +120,13 @@ final class SpyBackend implements AeBackend {
         if (forcedLocal != null && method.getName().equals("connect")) {
             args[1] = forcedLocal;
         }
+        Interceptor interceptor = interceptors.get(method.getName());
+        return interceptor == null
+                ? invoke(target, method, args)
+                : interceptor.call(args, () -> invoke(target, method, args));
+    }
+
+    private Object invoke(Object target, Method method, Object[] args) throws Throwable {
         try {
             long room = room(args);
             Object result = method.invoke(target, args);

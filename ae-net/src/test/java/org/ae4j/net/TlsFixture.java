@@ -89,6 +89,11 @@ abstract class TlsFixture extends NetFixture {
         return Stream.of(Engine.values()).map(engine -> Arguments.of(backend, engine));
     }
 
+    /** For tests in which the engine plays no part. */
+    static Stream<?> withOneEngine() {
+        return NetFixture.backends().map(backend -> Arguments.of(backend, Engine.JDK));
+    }
+
     @BeforeEach
     void checkEngine() {
         assumeTrue(engine.isAvailable(), "Conscrypt has no build for this system and CPU");
@@ -109,6 +114,15 @@ abstract class TlsFixture extends NetFixture {
 
     AeServer serveTls(AeConnectionOptions options, AeHandler handler) throws IOException {
         return serve(options.withTls(tls(Identity.LOCALHOST)), handler);
+    }
+
+    /** For a test that runs both with TLS and in the clear. */
+    AeServer serve(boolean tls, AeConnectionOptions options, AeHandler handler) throws IOException {
+        return tls ? serveTls(options, handler) : serve(options, handler);
+    }
+
+    Pair join(boolean tls, AeServer server) throws IOException {
+        return tls ? joinTls(server, client(TLS_13)) : join(server);
     }
 
     static SSLEngine client(String protocol, Identity... identities) {
@@ -172,8 +186,9 @@ abstract class TlsFixture extends NetFixture {
         return ((SecureWire) peer.wire()).tls;
     }
 
+    /** The peer's socket, beneath its TLS if it has any. */
     static Wire socket(Peer peer) {
-        return ((SecureWire) peer.wire()).plain;
+        return peer.wire() instanceof SecureWire secure ? secure.plain : peer.wire();
     }
 
     /** The first flight of a client. */

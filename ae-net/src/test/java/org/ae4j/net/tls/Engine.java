@@ -33,15 +33,20 @@ public enum Engine {
 
     /** A context that has these keys, and trusts {@link Identity#AUTHORITY}. */
     public SSLContext context(Identity... identities) {
+        // The JDK's trust manager does not understand Conscrypt's clients in TLS 1.3.
+        Provider provider = this == JDK
+                ? Security.getProvider("SunJSSE")
+                : Conscrypt.newProviderBuilder().provideTrustManager(true).build();
+        return context(provider, identities);
+    }
+
+    /** The same, from any provider. */
+    public static SSLContext context(Provider provider, Identity... identities) {
         try {
             KeyManagerFactory keys = KeyManagerFactory.getInstance("PKIX");
             keys.init(store(identities), PASSWORD);
             KeyStore trusted = store();
             trusted.setCertificateEntry("authority", Identity.AUTHORITY.certificate());
-            // The JDK's trust manager does not understand Conscrypt's clients in TLS 1.3.
-            Provider provider = this == JDK
-                    ? Security.getProvider("SunJSSE")
-                    : Conscrypt.newProviderBuilder().provideTrustManager(true).build();
             TrustManagerFactory trust = TrustManagerFactory.getInstance("PKIX", provider);
             trust.init(trusted);
             SSLContext context = SSLContext.getInstance("TLS", provider);
