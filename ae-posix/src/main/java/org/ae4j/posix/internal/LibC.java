@@ -52,13 +52,16 @@ public interface LibC {
 
     long strerror(int errno);
 
-    // The rest are called on Linux only, where a variadic function takes integers as any other does.
+    // The rest are called on Linux only, and ioctl on FreeBSD too. There a variadic function takes integers as any
+    // other does.
 
     int ioctl(int fd, long request, long argument);
 
     int open(long path, int flags, int mode);
 
     int memfd_create(long name, int flags);
+
+    long pread(int fd, long buffer, long count, long position);
 
     long sendfile(int to, int from, long position, long count);
 
