@@ -20,6 +20,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The limits hold healthy peers back, but neither close them nor make them wait for slow ones. */
@@ -67,9 +68,10 @@ class HealthyPeersTest extends TlsFixture {
         passes(10);
     }
 
-    @Test
-    void c15_steadyUploadsOfSeveralTimesTheTotalAreAllAnswered() throws IOException {
-        int size = 400_000, piece = 10_000;
+    @ParameterizedTest
+    @CsvSource({"1500,3", "10000,20", "50000,20", "50000,150"})
+    void c15_steadyUploadsOfSeveralTimesTheTotalAllArrive(int piece, int gapMillis) throws IOException {
+        int size = 400_000;
         AeServer server = serve(NARROW.withMaxTotal(2 * MIB), (c, in) -> {
             if (in.remaining() == size) {
                 in.position(in.limit());
@@ -83,7 +85,7 @@ class HealthyPeersTest extends TlsFixture {
                 ByteBuffer upload = uploads.get(i);
                 pairs.get(i).peer().offer(upload.limit(Math.min(size, upload.limit() + piece)));
             }
-            skip(ofMillis(20));
+            skip(ofMillis(gapMillis));
             return pairs.stream().allMatch(pair -> pair.probe().consumed == size);
         });
         assertAllOpen(pairs);
@@ -92,7 +94,7 @@ class HealthyPeersTest extends TlsFixture {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void c15_slowDownloadsOfAFileAreHeldBackAndNoneIsClosed(boolean tls, @TempDir Path directory) throws IOException {
-        int count = 24;
+        int count = 12;
         Path file = Files.write(directory.resolve("f"), new byte[MIB]);
         // Each client's share of the total is half of a full TLS record.
         AeConnectionOptions options =

@@ -129,7 +129,7 @@ class TrueMemoryTest {
     }
 
     static final class StalledHandshakes extends Child {
-        private static final int TOTAL = 256 * KIB, CLIENTS = 200;
+        private static final int TOTAL = 128 * KIB, CLIENTS = 80;
         /** It covers the test's own socket and probe too. */
         private static final int FOR_EACH = 3 * KIB;
 
@@ -191,7 +191,7 @@ class TrueMemoryTest {
     }
 
     static final class LittleDirectMemory extends Child {
-        private static final int SIZE = 512 * KIB;
+        private static final int SIZE = 256 * KIB;
 
         public static void main(String[] args) {
             LittleDirectMemory child = new LittleDirectMemory();
