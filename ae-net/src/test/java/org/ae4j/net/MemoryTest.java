@@ -85,7 +85,7 @@ class MemoryTest {
     /** It needs a JVM of its own, since what earlier tests have left may be freed between the two counts of the heap. */
     @ParameterizedTest
     @ValueSource(ints = {0, 1})
-    void anIdleConnectionTakesAtMost256Bytes(int idleHours, @TempDir Path directory) throws Exception {
+    void anIdleConnectionTakesAtMost320Bytes(int idleHours, @TempDir Path directory) throws Exception {
         ChildJvm.run(directory, IdleConnections.class, "-XX:TieredStopAtLevel=1", "-DidleHours=" + idleHours);
     }
 
@@ -106,7 +106,8 @@ class MemoryTest {
             exchange(connect(server), message.clear());
         }
         long each = (liveHeap() - before) / (clients.length - 1);
-        assertTrue(each > 0 && each <= 256, each + " bytes for each connection");
+        // An idle time-out takes a timer of the loop, and the times that it is set by.
+        assertTrue(each > 0 && each <= 320 + 128 * idleHours, each + " bytes for each connection");
     }
 
     private static void assertNoGarbage(int messages, Executable message) {

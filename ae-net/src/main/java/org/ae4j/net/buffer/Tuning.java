@@ -34,6 +34,8 @@ public final class Tuning {
     public static final int MOST_AT_ONCE = 64;
     /** How often a step that shows no progress is repeated. Chance does not explain so many failures in a row. */
     public static final int MOST_TRIES = 16;
+    /** How many ticks a client waits for a place. One that reconnects may arrive before its old connection is seen to end. */
+    public static final int TICKS_FOR_PLACE = 5;
     /** How many closed loops' native memory is kept for new ones. It covers the restart of a group or of a simulation. */
     public static final int SPARE_WORKSPACES = 16;
     /** How many names are looked up at once. Each takes a thread, and that many dead names delay no other. */
@@ -41,8 +43,6 @@ public final class Tuning {
 
     /** The first gap between looks for something that no event announces. On a local network it has happened by then. */
     public static final long TICK = MILLISECONDS.toNanos(1);
-    /** How long a client waits for a place. One that reconnects may arrive before its old connection is seen to end. */
-    public static final long WAIT_FOR_PLACE = MILLISECONDS.toNanos(5);
     /** The pause after the system has run short of something. It is too short to notice, and too long to spin. */
     public static final long RETRY = MILLISECONDS.toNanos(20);
     /** A peer that has not moved for this long may be waiting for us. Linux delays an acknowledgement by only 40 ms. */

@@ -46,8 +46,8 @@ public final class Server implements AeServer, Listener.Gate {
     private final CompletableFuture<Void> finished = new CompletableFuture<>();
     private volatile boolean listening = true;
     private int nextWorker;
-    /** When the client at the head of the backlog began to wait for a place, or null if none is waiting. */
-    private @Nullable Long fullSince;
+    /** How many ticks the client at the head of the backlog has waited for a place. Each includes a pass, however slow. */
+    private int waited;
 
     private Server(AeEventLoop acceptor, Binder binder, Config config) throws IOException {
         this.site = Site.of(acceptor);
@@ -128,16 +128,12 @@ public final class Server implements AeServer, Listener.Gate {
 
     @Override
     public boolean expectsRoom() {
-        return isFull() && (fullSince == null || site.loop().nanoTime() - fullSince < Tuning.WAIT_FOR_PLACE);
+        return isFull() && waited < Tuning.TICKS_FOR_PLACE;
     }
 
     @Override
     public void setWaiting(boolean clientWaits) {
-        if (!clientWaits) {
-            fullSince = null;
-        } else if (fullSince == null) {
-            fullSince = site.loop().nanoTime();
-        }
+        waited = clientWaits ? waited + 1 : 0;
     }
 
     @Override
@@ -147,7 +143,7 @@ public final class Server implements AeServer, Listener.Gate {
             site.connections().sockets().turnAway(fd, config.refusal);
             return;
         }
-        fullSince = null;
+        waited = 0;
         clients.incrementAndGet();
         accepted.incrementAndGet();
         // This ends: a worker whose loop has closed is never picked again, and the accepting loop's worker never

@@ -58,7 +58,6 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
     private final Settings settings;
     private final AeHandler handler;
     private final Owner owner;
-    private final Memory memory;
     private final Input input;
     private final Output output;
     /** The loop's untimed one, until something can time out. */
@@ -97,7 +96,7 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
         this.transport = transport;
         this.handler = handler;
         this.owner = owner;
-        this.memory = connections.join(settings.budget());
+        Memory memory = connections.join(settings.budget());
         this.input = new Input(memory);
         this.output = new Output(memory);
         this.progress = connections.untimed();
@@ -248,7 +247,7 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
     /** Asks for whatever will make the connection advance again: an event or a look. */
     private void watch() throws AeLimitException {
         if (transport.held() > 0) {
-            memory.reserve(this, 0);
+            memory().reserve(this, 0);
         }
         if (state == State.CLOSED) {
             return;
@@ -261,7 +260,7 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
         }
         transport.watchOutput(output.isBlocked());
         if (waitsForPeer()) {
-            timed().watchOutput(output.size() == 0, this);
+            timed().watchOutput(patience(), output.size() == 0, this);
         } else if (state != State.OPENING) {
             long timeout = state == State.OPEN ? settings.idleNanos() : patience();
             (timeout == Settings.NEVER ? progress : timed()).watchSilence(timeout, this);
@@ -385,11 +384,11 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
                 || (outlet != null && !outlet.isEcho())
                 || (settings.listensUntilItAnswers() && !output.hasAnswered());
         // A handler that is not writable may be leaving all that it is given.
-        return !listens || input.keptSize() > (memory.isShort(0) ? Tuning.STEP : settings.maxInput());
+        return !listens || input.keptSize() > (memory().isShort(0) ? Tuning.STEP : settings.maxInput());
     }
 
     private boolean isInputHeldByUs() {
-        return paused || input.isLent() || memory.isWaiting(this) || (outlet != null && !outlet.takesMore());
+        return paused || input.isLent() || memory().isWaiting(this) || (outlet != null && !outlet.takesMore());
     }
 
     @Override
@@ -690,12 +689,12 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
 
     @Override
     public boolean mayBeginHandshake() throws AeLimitException {
-        return memory.reserveHandshake(this);
+        return memory().reserveHandshake(this);
     }
 
     @Override
     public void onHandshake(@Nullable IOException failure) {
-        memory.giveUpTurn(this);
+        memory().giveUpTurn(this);
         progress.took();
         output.retry();
         mark();
@@ -709,7 +708,7 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
 
     @Override
     public int step() {
-        return memory.step();
+        return memory().step();
     }
 
     @Override
@@ -870,7 +869,7 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
     }
 
     private boolean isInReadBuffer(ByteBuffer bytes) {
-        return memory.buffers().workspace().isReadBuffer(bytes) && bytes.remaining() <= settings.maxOutput();
+        return memory().buffers().workspace().isReadBuffer(bytes) && bytes.remaining() <= settings.maxOutput();
     }
 
     private void addFile(Path file, long position, long count) throws IOException {
@@ -955,7 +954,7 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
     private void secure(AeTls tls) throws IOException {
         long timeout = NANOSECONDS.convert(tls.handshakeTimeout());
         TlsTransport secured =
-                connections.tls().wrap(transport, owner.newEngine(tls, this), timeout, this, memory.account());
+                connections.tls().wrap(transport, owner.newEngine(tls, this), timeout, this, memory().account());
         transport = secured;
         secured.start(this);
         secured.unread(input.surrender());
@@ -1022,7 +1021,7 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
         state = State.CLOSING;
         output.end();
         input.discard();
-        memory.giveUpTurn(this);
+        memory().giveUpTurn(this);
         timed().restart();
         mark();
     }
@@ -1043,7 +1042,7 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
         input.discard();
         output.drop();
         progress.stop();
-        memory.giveUpTurn(this);
+        memory().giveUpTurn(this);
         if (resetPeer) {
             transport.reset();
         } else {
@@ -1056,6 +1055,10 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
         }
     }
 
+    private Memory memory() {
+        return input.memory();
+    }
+
     private Progress timed() {
         if (progress == connections.untimed()) {
             progress = new Progress(loop());
@@ -1064,7 +1067,7 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
     }
 
     private void leave() {
-        connections.leave(settings.budget(), memory);
+        connections.leave(settings.budget(), memory());
         owner.onGone(this);
     }
 

@@ -90,6 +90,10 @@ final class Input {
         }
     }
 
+    Memory memory() {
+        return memory;
+    }
+
     boolean isOpen() {
         return stream == Stream.OPEN || stream == Stream.FAILING;
     }

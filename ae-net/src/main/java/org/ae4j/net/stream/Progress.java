@@ -79,11 +79,12 @@ final class Progress {
      * Asks for looks at growing gaps. No event tells of an acknowledgement, and a slow reader can take output for minutes
      * before the socket turns writable.
      */
-    void watchOutput(boolean endsSoon, AeTimeProc proc) {
+    void watchOutput(long timeout, boolean endsSoon, AeTimeProc proc) {
         if (needsTimer(true)) {
             long next = Math.max(Math.min(STALL, 2L * gap), Math.min(QUIET, outputSilence() / 4));
             gap = (int) (gap > 0 ? next : endsSoon ? TICK : STALL);
-            lookIn(gap, proc);
+            long left = timeout - Math.max(0, outputSilence());
+            lookIn(left > 0 ? Math.min(gap, left) : gap, proc);
         }
     }
 

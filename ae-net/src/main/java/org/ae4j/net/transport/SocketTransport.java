@@ -1,7 +1,6 @@
 package org.ae4j.net.transport;
 
 import static java.net.StandardSocketOptions.SO_LINGER;
-import static java.util.Objects.requireNonNull;
 import static org.ae4j.Ae.READABLE;
 import static org.ae4j.Ae.WRITABLE;
 
@@ -22,7 +21,9 @@ final class SocketTransport implements Transport, Sink.Plain, AeFileProc {
     private final int fd;
     private final RemoteAddress remote;
     private @Nullable SocketAddress local;
+    /** Null once it has closed. */
     private @Nullable Events events;
+
     private @Nullable SendQueue sendQueue;
 
     private long unconfirmed;
@@ -32,7 +33,6 @@ final class SocketTransport implements Transport, Sink.Plain, AeFileProc {
     private boolean moved;
     private boolean inputEnded;
     private boolean outputEnded;
-    private boolean closed;
 
     SocketTransport(Sockets sockets, int fd, @Nullable SocketAddress local, @Nullable SocketAddress remote) {
         this.sockets = sockets;
@@ -48,11 +48,11 @@ final class SocketTransport implements Transport, Sink.Plain, AeFileProc {
 
     @Override
     public void onFileEvent(AeEventLoop loop, int fd, @Nullable Object unused, int mask) {
-        if ((mask & WRITABLE) != 0) {
-            requireNonNull(events).onWritable();
+        if ((mask & WRITABLE) != 0 && events != null) {
+            events.onWritable();
         }
-        if ((mask & READABLE) != 0 && !closed) {
-            requireNonNull(events).onReadable();
+        if ((mask & READABLE) != 0 && events != null) {
+            events.onReadable();
         }
     }
 
@@ -178,7 +178,7 @@ final class SocketTransport implements Transport, Sink.Plain, AeFileProc {
     @Override
     public void close() {
         try {
-            if (!closed && !outputEnded) {
+            if (events != null && !outputEnded) {
                 io().shutdownOutput(fd);
             }
         } catch (IOException e) {
@@ -191,7 +191,7 @@ final class SocketTransport implements Transport, Sink.Plain, AeFileProc {
     @Override
     public void reset() {
         try {
-            if (!closed) {
+            if (events != null) {
                 io().setOption(fd, SO_LINGER, 0);
             }
         } catch (IOException | UnsupportedOperationException e) {
@@ -203,7 +203,7 @@ final class SocketTransport implements Transport, Sink.Plain, AeFileProc {
 
     @Override
     public SocketAddress localAddress() throws IOException {
-        if (local == null && closed) {
+        if (local == null && events == null) {
             throw new SocketException("localAddress: the connection closed before the system named it");
         }
         return local != null ? local : io().localAddress(fd);
@@ -220,7 +220,7 @@ final class SocketTransport implements Transport, Sink.Plain, AeFileProc {
     }
 
     private void release() {
-        if (closed) {
+        if (events == null) {
             return;
         }
         try {
@@ -228,7 +228,7 @@ final class SocketTransport implements Transport, Sink.Plain, AeFileProc {
         } catch (IOException e) {
             // Whoever asks later gets an exception of their own.
         } finally {
-            closed = true;
+            events = null;
             io().close(fd);
         }
     }
@@ -263,7 +263,7 @@ final class SocketTransport implements Transport, Sink.Plain, AeFileProc {
 
     private void watch(int direction, boolean on) {
         AeEventLoop loop = sockets.loop();
-        if (closed || on == ((loop.getFileEvents(fd) & direction) != 0)) {
+        if (events == null || on == ((loop.getFileEvents(fd) & direction) != 0)) {
             return;
         }
         if (on) {
