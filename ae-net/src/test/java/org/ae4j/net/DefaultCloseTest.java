@@ -28,6 +28,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A close that the handler did not ask for waits for all that is owed, and drops nothing in silence. */
+@SuppressWarnings("FutureReturnValueIgnored") // What the peer receives shows how a shutdown or a stage went.
 class DefaultCloseTest extends TlsFixture {
     private static final int CHUNK = 5000, CHUNKS = 20;
 

@@ -179,14 +179,16 @@ class HealthyPeersTest extends TlsFixture {
     }
 
     @ParameterizedTest
-    @ValueSource(booleans = {false, true})
-    void c16_clientsThatReconnectAtTheLimitAreNotRefused(boolean serverCloses) throws IOException {
+    @CsvSource({"false,0", "true,0", "false,20", "true,20"})
+    void c16_clientsThatReconnectAtTheLimitAreNotRefused(boolean serverCloses, int passMillis) throws IOException {
         AeServer server = AeServer.builder(loop).maxClients(3).listen(ANY_PORT, () -> (c, in) -> {
             c.write(in);
             if (serverCloses) {
                 c.close();
             }
         });
+        // On a busy machine, any pass may take longer than a newcomer waits for a place.
+        loop.setBeforeSleepProc(l -> stall(ofMillis(passMillis)));
         Peer[] peers = {dial(server.address()), dial(server.address()), dial(server.address())};
         for (int turn = 0; turn < 30; turn++) {
             Peer peer = peers[turn % 3];

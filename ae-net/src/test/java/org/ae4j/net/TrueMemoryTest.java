@@ -8,7 +8,6 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import java.io.IOException;
 import java.lang.management.BufferPoolMXBean;
 import java.lang.management.ManagementFactory;
-import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -175,6 +174,7 @@ class TrueMemoryTest {
             child.run(child::riseAndFall);
         }
 
+@SuppressWarnings("FutureReturnValueIgnored") // A future that the test kept would count as held.
         private void riseAndFall() throws IOException {
             Pair pair = pair(ECHO);
             pair.peer().expectEcho();
@@ -193,6 +193,9 @@ class TrueMemoryTest {
     static final class LittleDirectMemory extends Child {
         private static final int SIZE = 256 * KIB;
 
+        /** A field keeps it from being collected. */
+        static ByteBuffer ballast;
+
         public static void main(String[] args) {
             LittleDirectMemory child = new LittleDirectMemory();
             child.run(() -> child.broadcast(Boolean.getBoolean("tls")));
@@ -207,7 +210,7 @@ class TrueMemoryTest {
                 return;
             }
             // The rest of the program takes what the start has left, but for a little that the peers need.
-            ByteBuffer rest = ByteBuffer.allocateDirect((int) Math.max(0, MIB - directMemoryInUse() - 48 * KIB));
+            ballast = ByteBuffer.allocateDirect((int) Math.max(0, MIB - directMemoryInUse() - 48 * KIB));
             List<Pair> pairs = new ArrayList<>();
             // It takes many clients for a shared buffer to be worth a file in memory, which TLS cannot use.
             while (pairs.size() < (tls ? 2 : 30)) {
@@ -220,7 +223,6 @@ class TrueMemoryTest {
                 assertEquals(message, ByteBuffer.wrap(pair.peer().receiveSlowly(SIZE, 8 * KIB, Duration.ZERO)));
             }
             assertAllOpen(pairs);
-            Reference.reachabilityFence(rest);
         }
 
         private static long directMemoryInUse() {
