@@ -60,7 +60,7 @@ class CauseTest extends TlsFixture {
 
     @ParameterizedTest
     @CsvSource({"close,false", "close,true", "shutdown,false", "abort,false"})
-@SuppressWarnings("FutureReturnValueIgnored") // The test needs only the start of the shutdown.
+    @SuppressWarnings("FutureReturnValueIgnored") // The test needs only the start of the shutdown.
     void c4_aSharedBufferIsNotReadOnceWhenSentIsDoneEitherWay(String ending, boolean tls) throws IOException {
         AeServer server = serve(tls, NARROW, DISCARD);
         Pair pair = join(tls, server);

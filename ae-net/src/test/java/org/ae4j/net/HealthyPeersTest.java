@@ -64,8 +64,8 @@ class HealthyPeersTest extends TlsFixture {
         for (Pair pair : pairs) {
             pair.peer().send(new byte[100]);
         }
-        skip(TICK);
-        passes(10);
+        // A clock that moved at one stroke would make the shortest turn last for a whole tick.
+        elapse(TICK);
     }
 
     @ParameterizedTest
@@ -180,15 +180,18 @@ class HealthyPeersTest extends TlsFixture {
 
     @ParameterizedTest
     @CsvSource({"false,0", "true,0", "false,20", "true,20"})
-    void c16_clientsThatReconnectAtTheLimitAreNotRefused(boolean serverCloses, int passMillis) throws IOException {
+    void c16_clientsThatReconnectAtTheLimitAreNotRefused(boolean serverCloses, int readMillis) throws IOException {
         AeServer server = AeServer.builder(loop).maxClients(3).listen(ANY_PORT, () -> (c, in) -> {
             c.write(in);
             if (serverCloses) {
                 c.close();
             }
         });
-        // On a busy machine, any pass may take longer than a newcomer waits for a place.
-        loop.setBeforeSleepProc(l -> stall(ofMillis(passMillis)));
+        // On a busy machine, any system call may take longer than a newcomer waits for a place.
+        spy.intercept("read", (args, real) -> {
+            stall(ofMillis(readMillis));
+            return real.proceed();
+        });
         Peer[] peers = {dial(server.address()), dial(server.address()), dial(server.address())};
         for (int turn = 0; turn < 30; turn++) {
             Peer peer = peers[turn % 3];

@@ -174,7 +174,7 @@ class TrueMemoryTest {
             child.run(child::riseAndFall);
         }
 
-@SuppressWarnings("FutureReturnValueIgnored") // A future that the test kept would count as held.
+        @SuppressWarnings("FutureReturnValueIgnored") // A future that the test kept would count as held.
         private void riseAndFall() throws IOException {
             Pair pair = pair(ECHO);
             pair.peer().expectEcho();
