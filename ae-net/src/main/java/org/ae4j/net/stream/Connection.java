@@ -720,9 +720,11 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
 
     @Override
     public int read(ByteBuffer into) {
+        long held = transport.held();
         try {
             int count = outlet != null && input.size() == 0 && isListening() ? outlet.read(into) : transport.read(into);
-            if (count != 0) {
+            // A part of a TLS record gives nothing to read, but it is no silence.
+            if (count != 0 || transport.held() != held) {
                 progress.heard();
             }
             return count;

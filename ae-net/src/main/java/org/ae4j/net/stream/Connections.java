@@ -2,7 +2,7 @@ package org.ae4j.net.stream;
 
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.IdentityHashMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -46,7 +46,7 @@ public final class Connections<C extends Connections.Member> {
     private final Tls tls;
     private final Progress untimed;
     private final SlowCalls slowHandlers = SlowCalls.ofHandlers();
-    private final Map<Budget, Memory> memories = new IdentityHashMap<>();
+    private final Map<Budget, Memory> memories = new HashMap<>();
     /** Those that have a transport, indexed by its id. */
     private final List<@Nullable C> byId = new ArrayList<>();
 

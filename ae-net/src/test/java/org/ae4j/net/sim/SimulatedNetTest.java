@@ -65,12 +65,11 @@ class SimulatedNetTest {
     @Test
     void aReaderThatPausesHoldsTheWriterBack() {
         World.play(world -> {
-            Source source = new Source(35_000);
+            Source source = new Source(15_000);
             Party reader = world.client(world.serve(() -> source), readsAfter(ofMinutes(20)));
             world.sim.advance(ofMinutes(19));
             assertEquals(0, reader.received);
-            // A paused connection reads 16 KiB ahead.
-            assertTrue(source.sent <= 2L * world.bufferSize + (16 << 10) + World.HIGH_WATER_MARK + Source.PIECE);
+            assertTrue(source.sent <= 2L * world.bufferSize + World.HIGH_WATER_MARK + Source.PIECE);
             world.settle();
             world.expectAllOrCause(reader, source.total);
         });
@@ -130,7 +129,7 @@ class SimulatedNetTest {
     @Test
     void aCloseGivesUpOnAReaderThatHasStopped() {
         World.play(world -> {
-            Party writer = sendsAndCloses(40_000);
+            Party writer = sendsAndCloses(20_000);
             Party reader = world.client(world.serve(() -> writer), readsAfter(ofMinutes(20)));
             world.sim.advance(ofSeconds(30).minusNanos(1));
             assertFalse(world.gentle && writer.closed);
