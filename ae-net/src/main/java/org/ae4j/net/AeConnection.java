@@ -29,7 +29,8 @@ public interface AeConnection {
      *
      * <p>It takes the bytes even while the connection is not {@linkplain #isWritable writable}, but a write that passes
      * the {@linkplain AeConnectionOptions#withMaxOutput output limit} closes the connection. If the connection is no
-     * longer {@linkplain #isOpen open}, the bytes are discarded and {@link #whenSent} fails.
+     * longer {@linkplain #isOpen open}, the bytes are discarded, {@link #whenSent} fails, and {@link AeHandler#onClose}
+     * gets a cause if it is still to come.
      *
      * @throws IllegalStateException after {@link #shutdownOutput}
      */
@@ -53,14 +54,13 @@ public interface AeConnection {
     /**
      * Writes part of a file, in order with all other output. The bytes are read as they are sent, by the kernel where
      * it can, so they take no memory. They count as {@linkplain #unsentBytes unsent}, but towards the limits a whole
-     * file counts as 256 bytes. A slow disk holds up the loop.
+     * file counts as 4 KiB at most. A slow disk holds up the loop.
      *
-     * <p>Do not change, replace or delete the file until {@link #whenSent} completes: a loop keeps only 64 files open,
-     * and opens the others again when their turn comes. If the file has shrunk or cannot be opened again, the peer sees
-     * a reset and {@link AeHandler#onClose} gets the cause.
+     * <p>From this call on, the file may be appended to, renamed or deleted. To overwrite it, call {@link #whenSent} in the
+     * same callback, and wait for that. If the file shrinks, the peer sees a reset and {@link AeHandler#onClose} gets the cause.
      *
-     * @throws IOException if the file is missing, unreadable or not a regular file, or if it ends before the part does.
-     *     The connection stays usable
+     * @throws IOException if the file is missing, unreadable or not a regular file, if it ends before the part does, or
+     *     if the process has no descriptor left. The connection stays usable
      * @throws IllegalArgumentException if the position or the count is negative
      * @throws IllegalStateException after {@link #shutdownOutput}
      */
@@ -118,7 +118,7 @@ public interface AeConnection {
     /**
      * Whether it is wise to write more. It turns false when unsent output passes the high-water mark, or sooner when
      * the connections are near their total limit. It turns true again when half of the mark is left, and {@link
-     * AeHandler#onDrain} is then called. By default the handler gets no input in between.
+     * AeHandler#onDrain} is then called. By default a server's handler gets no input in between.
      *
      * <p>It is also false once the output has been shut down or the connection is closing, and then stays so.
      */
@@ -126,7 +126,7 @@ public interface AeConnection {
 
     /**
      * Stops the calls of {@code onData} and {@code onEnd} until {@link #resumeReading}. Once the buffers have filled,
-     * the peer has to wait.
+     * the peer has to wait. If it resets the connection with no input waiting, {@code onClose} is still called.
      */
     void pauseReading();
 

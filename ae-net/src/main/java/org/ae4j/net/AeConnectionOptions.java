@@ -84,7 +84,7 @@ public final class AeConnectionOptions {
 
     /**
      * The hard limit on the buffers of all the connections that use the returned options, or copies made from them.
-     * Buffers of up to 512 bytes are not counted. By default all the connections in the JVM share a quarter of the
+     * It counts their true size, with queues and TLS handshakes. By default all the connections in the JVM share a quarter of the
      * maximum heap.
      *
      * <p>Near the limit, connections stop being writable sooner, and read less. Past it, a loop closes its connections
@@ -105,8 +105,9 @@ public final class AeConnectionOptions {
      * Whether a connection that is not writable goes on reading, up to the input limit, although its handler has to
      * wait for that input. Without this, a peer that writes a large request before it reads anything would deadlock.
      *
-     * <p>By default a client reads ahead at once, and a server does once its peer has taken no output for 100 ms. With
-     * false, a deadlocked connection is closed at the close time-out.
+     * <p>By default it does, once its peer has taken no output for 100 ms. With true, which is a client's default, the handler
+     * also gets input for as long as it adds no output after it. With false, a deadlocked connection is closed at the close
+     * time-out.
      */
     public AeConnectionOptions withReadAhead(boolean readAhead) {
         AeConnectionOptions copy = copy();

@@ -52,9 +52,9 @@ public interface AeHandler {
      * The peer has finished sending, and may still be reading. Override this if replies may still be on their way from
      * a timer or another thread, unless you pause reading meanwhile.
      *
-     * <p>The default closes the connection. If the handler is waiting for {@link #onDrain} or {@link
-     * AeConnection#whenSent}, the close comes once it has stopped waiting, so that a long reply is not cut short. If
-     * another connection is {@linkplain AeConnection#pipeTo piped} to this one, the close comes when that pipe ends.
+     * <p>The default closes the connection once nothing is owed: unsent output, {@link #onDrain}, a {@linkplain
+     * AeConnection#pipeTo pipe} in either direction, a TLS handshake, {@link AeConnection#whenSent}, and the tasks that are
+     * queued on the loop by then. A write after that gives a cause and a reset, or after {@link #onClose} a warning.
      */
     default void onEnd(AeConnection c) throws IOException {
         Connection.closeByDefault(c);
@@ -91,8 +91,8 @@ public interface AeHandler {
      * total limit, only the first is a warning.
      *
      * @param cause null if {@link AeConnection#abort} was called, or if the peer's system has acknowledged everything
-     *     that was written while the connection was open. Only the native backends on Linux can be sure of the last 2
-     *     KiB
+     *     that was written and no write was dropped. A backend that cannot count acknowledgements, as nio cannot, is not
+     *     sure of the last 2 KiB
      */
     default void onClose(AeConnection c, @Nullable Throwable cause) {
         if (cause != null) {

@@ -69,9 +69,9 @@ public final class AeLoopGroup implements AutoCloseable {
     }
 
     /**
-     * Shuts down every server and connection on the loops, as {@link AeServer#shutdown} does. From now on the loops
-     * refuse to connect or listen, but still take tasks. They close together, once all connections have closed or the
-     * grace period is over.
+     * Shuts down every server and connection on the loops, as {@link AeServer#shutdown} does. From now on the loops refuse
+     * to listen. Accepted connections finish first, and may use and make outgoing ones meanwhile. The loops take tasks
+     * throughout, and close together, once all connections have closed or the grace period is over.
      *
      * <p>It waits for the threads to end, unless a loop's callback calls it or the caller is interrupted. If a loop is
      * still stuck in a callback half a second after the grace period, this logs that loop's stack and stops waiting.

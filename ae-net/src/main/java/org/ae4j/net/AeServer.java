@@ -108,8 +108,8 @@ public interface AeServer extends AutoCloseable {
         }
 
         /**
-         * The most clients at once, over all addresses and loops. A connection that is closing counts too, but gives up
-         * its place to a new client once its output has been delivered. Default 10,000.
+         * The most {@linkplain AeServer#clients clients} at once, over all addresses and loops. As many sockets again may
+         * wait for their peers to end, after {@code onClose}. Default 10,000.
          */
         public Builder maxClients(int maxClients) {
             this.maxClients = positive("maxClients", maxClients);

@@ -65,6 +65,7 @@ class SimulatedNetTest {
     @Test
     void aReaderThatPausesHoldsTheWriterBack() {
         World.play(world -> {
+            world.clientsMaxInput = 0;
             Source source = new Source(15_000);
             Party reader = world.client(world.serve(() -> source), readsAfter(ofMinutes(20)));
             world.sim.advance(ofMinutes(19));
@@ -129,6 +130,7 @@ class SimulatedNetTest {
     @Test
     void aCloseGivesUpOnAReaderThatHasStopped() {
         World.play(world -> {
+            world.clientsMaxInput = 0;
             Party writer = sendsAndCloses(20_000);
             Party reader = world.client(world.serve(() -> writer), readsAfter(ofMinutes(20)));
             world.sim.advance(ofSeconds(30).minusNanos(1));

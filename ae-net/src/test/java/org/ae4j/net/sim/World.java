@@ -43,6 +43,9 @@ final class World {
     final AeConnectionOptions options;
     final AeEventLoop clients;
 
+    /** A paused client reads a little ahead, unless this is zero. */
+    int clientsMaxInput = 64 << 20;
+
     private final List<AeEventLoop> loops = new ArrayList<>();
     private final List<AeServer> servers = new ArrayList<>();
     private final List<Party> parties = new ArrayList<>();
@@ -83,8 +86,8 @@ final class World {
 
     /** The client reads ahead, since two ends that both wait for their output to drain would wait for ever. */
     CompletableFuture<AeConnection> connect(AeEventLoop loop, SocketAddress address, Party party) {
-        CompletableFuture<AeConnection> connect =
-                AeClient.connect(loop, address, CONNECT_TIMEOUT, options.withReadAhead(true), enrol(party));
+        AeConnectionOptions own = options.withReadAhead(true).withMaxInput(clientsMaxInput);
+        CompletableFuture<AeConnection> connect = AeClient.connect(loop, address, CONNECT_TIMEOUT, own, enrol(party));
         connects.add(connect);
         return connect;
     }

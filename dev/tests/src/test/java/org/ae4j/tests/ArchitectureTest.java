@@ -9,11 +9,15 @@ import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.fields;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import com.tngtech.archunit.library.dependencies.SliceAssignment;
+import com.tngtech.archunit.library.dependencies.SliceIdentifier;
 import org.ae4j.AeFileProc;
 import org.ae4j.AeIo;
 import org.junit.jupiter.api.Test;
@@ -70,7 +74,7 @@ class ArchitectureTest {
                 .layer("buffers")
                 .definedBy("org.ae4j.net.buffer")
                 .whereLayer("endpoints")
-                .mayOnlyAccessLayers("public names", "streams", "transports")
+                .mayOnlyAccessLayers("public names", "streams", "transports", "buffers")
                 .whereLayer("streams")
                 .mayOnlyAccessLayers("public names", "transports", "buffers")
                 .whereLayer("transports")
@@ -91,6 +95,36 @@ class ArchitectureTest {
                         .and(not(INTERFACES))
                         .and(not(simpleName("AeTls")))
                         .and(not(assignableTo(Exception.class))))
+                .check(MAIN);
+    }
+
+    @Test
+    void thePartsOfAConnectionFormNoCycle() {
+        SliceAssignment byOutermostClass = new SliceAssignment() {
+            @Override
+            public SliceIdentifier getIdentifierOf(JavaClass type) {
+                return type.getPackageName().equals("org.ae4j.net.stream")
+                        ? SliceIdentifier.of(type.getName().replaceAll("\\$.*", ""))
+                        : SliceIdentifier.ignore();
+            }
+
+            @Override
+            public String getDescription() {
+                return "the classes of org.ae4j.net.stream";
+            }
+        };
+        slices().assignedFrom(byOutermostClass).should().beFreeOfCycles().check(MAIN);
+    }
+
+    @Test
+    void onlyMemoryReadsTheBudget() {
+        noClasses()
+                .that()
+                .doNotHaveSimpleName("Memory")
+                .should()
+                .callMethod("org.ae4j.net.buffer.Budget", "used")
+                .orShould()
+                .callMethod("org.ae4j.net.buffer.Budget", "limit")
                 .check(MAIN);
     }
 
