@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 public final class InputQueue {
     private final ByteQueue ahead;
     private @Nullable Chunk kept;
+    private long lastAdded;
 
     InputQueue(Buffers buffers) {
         ahead = new ByteQueue(buffers);
@@ -46,7 +47,8 @@ public final class InputQueue {
     }
 
     /** Adds to the bytes ahead or to the kept ones, in amortised time proportional to the new ones. */
-    public void add(Account account, ByteBuffer bytes, boolean isAhead) {
+    public void add(Account account, ByteBuffer bytes, boolean isAhead, long now) {
+        lastAdded = now;
         if (isAhead) {
             ahead.add(account, bytes);
             return;
@@ -71,6 +73,11 @@ public final class InputQueue {
             releaseKept(account, true);
         }
         return size() == 0;
+    }
+
+    /** When bytes were last added. */
+    public long lastAdded() {
+        return lastAdded;
     }
 
     /** Whether any bytes are ahead. */

@@ -47,7 +47,7 @@ public final class Tuning {
     public static final long RETRY = MILLISECONDS.toNanos(20);
     /** A peer that has not moved for this long may be waiting for us. Linux delays an acknowledgement by only 40 ms. */
     public static final long STALL = MILLISECONDS.toNanos(100);
-    /** The least close time-out, since other systems delay an acknowledgement by up to 200 ms. */
+    /** A healthy peer may be silent for this long, since other systems delay an acknowledgement by up to 200 ms. */
     public static final long DELAYED_ACK = MILLISECONDS.toNanos(250);
     /** How long a connect tries one address alone. RFC 8305 recommends it. */
     public static final long HEAD_START = MILLISECONDS.toNanos(250);

@@ -193,6 +193,10 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
         if (!progress.endLook()) {
             return;
         }
+        if (isListening() && input.hasWork(this)) {
+            // Input that was read ahead has gone first, so the look has not got as far as the socket.
+            progress.heard();
+        }
         if (state == State.FAILING || state == State.LINGERING) {
             if (progress.silence() >= patience()) {
                 release(state == State.FAILING);
@@ -810,7 +814,7 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
 
     @Override
     public boolean isStalled() {
-        return state == State.OPENING || progress.isStalledFor(Tuning.QUIET);
+        return state == State.OPENING || progress.isStalledFor(Tuning.QUIET) || (isListening() && input.isStalled());
     }
 
     @Override

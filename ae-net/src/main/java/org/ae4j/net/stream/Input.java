@@ -125,6 +125,11 @@ final class Input {
         return isOpen() && hasAhead() && roomAhead(reader) == 0;
     }
 
+    /** Whether the peer has stopped in the middle of a message. */
+    boolean isStalled() {
+        return queue != null && !readable && !hasAhead() && memory.now() - queue.lastAdded() >= Tuning.QUIET;
+    }
+
     /** Whether {@link #receive} would do anything. */
     boolean hasWork(Reader reader) {
         if (queue == null && !isReadable()) {
@@ -220,7 +225,7 @@ final class Input {
         memory.reserve(reader, queue().costOf(bytes.remaining(), ahead));
         try {
             if (!discarding) {
-                queue().add(memory.account(), bytes, ahead);
+                queue().add(memory.account(), bytes, ahead, memory.now());
             }
             return !discarding;
         } catch (OutOfMemoryError e) {

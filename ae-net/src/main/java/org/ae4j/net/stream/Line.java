@@ -3,18 +3,26 @@ package org.ae4j.net.stream;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import java.time.Duration;
-import java.util.LinkedHashSet;
+import java.util.ArrayDeque;
+import java.util.HashSet;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.ae4j.AeEventLoop;
 import org.ae4j.net.buffer.Tuning;
 import org.jspecify.annotations.Nullable;
 
-/** Lets one member at a time go ahead, in the order of their coming. A turn that is not renewed soon runs out. */
+/**
+ * Lets one member at a time go ahead. A turn that is not renewed soon runs out. Turns go to the oldest and the newest member
+ * alternately, so that nobody starves, and a newcomer does not wait for a whole crowd of slow peers.
+ */
 final class Line<T> {
     private final AeEventLoop loop;
     private final Consumer<T> wake;
-    private final Set<T> waiting = new LinkedHashSet<>();
+    private final Set<T> waiting = new HashSet<>();
+    /** It may still have members that have left. */
+    private final ArrayDeque<T> order = new ArrayDeque<>();
+
+    private boolean newestNext;
     private @Nullable T current;
     /** The end of the time that the current member has earned. */
     private long end;
@@ -30,8 +38,8 @@ final class Line<T> {
     boolean enter(T member) {
         if (current == null) {
             begin(member);
-        } else if (current != member) {
-            waiting.add(member);
+        } else if (current != member && waiting.add(member)) {
+            order.add(member);
         }
         return current == member;
     }
@@ -44,7 +52,7 @@ final class Line<T> {
     void received(T member, int count) {
         if (member == current) {
             long now = loop.nanoTime();
-            long left = Math.min(Tuning.QUIET, Math.max(0, end - now) + count * Tuning.STALL / Tuning.STEP);
+            long left = Math.min(Tuning.DELAYED_ACK, Math.max(0, end - now) + count * Tuning.STALL / Tuning.STEP);
             end = now + left;
             loop.resetTimeEvent(timer, left, NANOSECONDS);
         }
@@ -67,11 +75,13 @@ final class Line<T> {
     private void passTurn() {
         loop.deleteTimeEvent(timer);
         current = null;
-        if (!waiting.isEmpty()) {
-            T next = waiting.iterator().next();
-            waiting.remove(next);
-            begin(next);
-            wake.accept(next);
+        newestNext = !newestNext;
+        while (current == null && !order.isEmpty()) {
+            T next = newestNext ? order.removeLast() : order.removeFirst();
+            if (waiting.remove(next)) {
+                begin(next);
+                wake.accept(next);
+            }
         }
     }
 }

@@ -80,6 +80,10 @@ final class Memory {
         return account;
     }
 
+    long now() {
+        return loop.nanoTime();
+    }
+
     Memory join() {
         members++;
         return this;

@@ -322,7 +322,8 @@ public final class TlsTransport implements Transport, Transport.Events {
         }
         loop().deleteTimeEvent(timer);
         try {
-            boolean admitted = reader.hasBegun() || user.mayBeginHandshake();
+            // One step cannot make a whole handshake, so a first step that is late is not worth its time.
+            boolean admitted = reader.hasBegun() || (waitingSince - deadline < 0 && user.mayBeginHandshake());
             if (state != State.HANDSHAKING) {
                 return;
             }
@@ -347,7 +348,7 @@ public final class TlsTransport implements Transport, Transport.Events {
 
     private void waitForMore(long waitingSince, boolean admitted) throws SocketTimeoutException {
         if (waitingSince - deadline >= 0) {
-            throw new SocketTimeoutException("the TLS handshake " + (admitted ? "took" : "waited for memory for")
+            throw new SocketTimeoutException("the TLS handshake " + (admitted ? "took" : "had not begun after")
                     + " more than " + NANOSECONDS.toMillis(timeoutNanos) + " ms");
         }
         long now = loop().nanoTime();
