@@ -37,6 +37,19 @@ class HandlerFaultsTest extends NetFixture {
     }
 
     @Test
+    void c1_aNestedPassInAStageDoesNotReportTheCloseTwice() throws IOException {
+        AeServer server = serve(NARROW.withFullDuplex(true), DISCARD);
+        Pair pair = join(server);
+        pair.connection().write(ByteBuffer.allocate(MIB));
+        var unused = pair.connection().whenSent().whenComplete((done, failure) -> passes(3));
+        passes(3);
+        pair.peer().reset();
+        assertInstanceOf(SocketException.class, causeOf(pair));
+        passes(3);
+        assertEquals(0, server.clients());
+    }
+
+    @Test
     void c1_aCauseThatNoHandlerTakesIsLogged() throws IOException {
         RuntimeException failure = new IllegalStateException();
         AeServer server = AeServer.builder(loop).listen(ANY_PORT, () -> (c, in) -> {

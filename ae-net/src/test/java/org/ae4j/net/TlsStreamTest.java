@@ -51,6 +51,21 @@ class TlsStreamTest extends TlsFixture {
         peer.expect("half a record");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {TLS_13, TLS_12})
+    void c31_aPausedHandlerMayStillReplyToAPeerThatHasEnded(String protocol) throws IOException {
+        assumeTrue(protocol.equals(TLS_12) || engine == Engine.JDK, "This engine has no half-close in TLS 1.3");
+        Pair pair = tlsPair(protocol, NARROW, Scripted.on("data", c -> c.pauseReading()));
+        pair.peer().send("ask");
+        until(() -> pair.probe().consumed > 0);
+        pair.peer().end();
+        passes(10);
+        assertSleeps();
+        pair.connection().write(text("answer"));
+        pair.connection().resumeReading();
+        pair.peer().expectLast("answer");
+    }
+
     @Test
     void c31_aCloseNotifyThatWaitedForWhenSentIsDelivered() throws IOException {
         Pair pair = tlsPair(TLS_12, NARROW, (c, in) -> {

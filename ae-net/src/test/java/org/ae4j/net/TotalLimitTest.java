@@ -20,6 +20,18 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** The limit on all buffers together. {@link ChildJvmTest} meets the default one. */
 class TotalLimitTest extends NetFixture {
     @Test
+    void c15_peersThatStopHalfWayThroughAMessageAreClosedBeforeAHealthyOne() throws IOException {
+        List<Pair> silent = join(serve(NARROW.withMaxTotal(4 * MIB), HOARD), 31);
+        Pair healthy = silent.remove(0);
+        for (Pair pair : silent) {
+            pair.peer().send(noise(60_000));
+        }
+        elapse(ofSeconds(5));
+        healthy.connection().write(ByteBuffer.wrap(noise(3 * MIB)));
+        assertArrayEquals(noise(3 * MIB), healthy.peer().receive(3 * MIB));
+    }
+
+    @Test
     void c15_distinctMessagesToManyReadersAllArrive() throws IOException {
         List<Pair> pairs = join(serve(NARROW.withMaxTotal(MIB), ECHO), 100);
         for (int i = 0; i < pairs.size(); i++) {

@@ -41,6 +41,20 @@ class WriteFileTest extends NetFixture {
     Path directory;
 
     @Test
+    void c27_aFileThatLeavesBeforeWhenSentCouldBeCalledIsCopied() throws IOException {
+        Pair pair = pair(DEEP.withMaxTotal(MIB), ECHO);
+        Path file = file("f", noise(20_000));
+        pair.connection().writeFile(file);
+        for (int piece = 0; pair.connection().unsentBytes() >= 20_000 + piece * 50_000L; piece++) {
+            pair.connection().write(ByteBuffer.wrap(noise(50_000 + piece), 0, 50_000));
+        }
+        try (FileChannel channel = FileChannel.open(file, StandardOpenOption.WRITE)) {
+            channel.write(ByteBuffer.allocate(20_000));
+        }
+        assertArrayEquals(noise(20_000), pair.peer().receive(20_000));
+    }
+
+    @Test
     void c27_anyPartOfAFileArrives() throws IOException {
         Pair pair = pair(ECHO);
         byte[] bytes = noise(3 * MIB);

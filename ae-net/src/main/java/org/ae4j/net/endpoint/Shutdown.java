@@ -75,7 +75,8 @@ final class Shutdown {
     private boolean closeDelivered() {
         boolean waits = false;
         for (Connection connection : connections.those(which)) {
-            waits |= connection.closeIfDelivered();
+            connection.closeIfDelivered();
+            waits |= connection.awaitsAcknowledgement();
         }
         return waits;
     }
@@ -90,7 +91,7 @@ final class Shutdown {
     }
 
     private void after(Duration delay, Runnable action) {
-        if (connections.hasAny(which)) {
+        if (!connections.those(which).isEmpty()) {
             timers.add(loop.after(delay, action));
         }
     }

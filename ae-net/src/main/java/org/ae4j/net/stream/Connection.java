@@ -111,14 +111,20 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
         if (early && !progress.isStalledFor(Tuning.STALL)) {
             output.retry();
         }
-        attempt(c -> c.onTransport(Connection::sendOnce));
+        attempt(early ? c -> c.sendOnce(true) : c -> c.sendOnce(false));
     }
 
-    private void sendOnce() throws IOException {
-        boolean looks = progress.beginLook();
-        boolean wrote = output.send(this, transport);
-        if ((looks && transport.peerTookOutput(false)) || wrote) {
-            progress.took();
+    private void sendOnce(boolean early) {
+        try {
+            boolean looks = progress.beginLook();
+            boolean wrote = output.send(this, transport, early);
+            if ((looks && transport.peerTookOutput(false)) || wrote) {
+                progress.took();
+            }
+        } catch (AeLimitException | SourceException e) {
+            fail(e);
+        } catch (IOException e) {
+            onTransportFailure(e);
         }
         if (output.size() > 0 && !output.isBlocked()) {
             mark();
@@ -273,12 +279,15 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
 
     @Override
     public void reportIfOver() {
-        if ((state != State.LINGERING && state != State.CLOSED) || told == Told.CLOSE) {
+        if (state != State.LINGERING && state != State.CLOSED) {
             return;
         }
         output.completeFutures(cause);
-        if (cause == null && closer != Closer.ABORT && output.hasLost()) {
-            cause = new SocketException("a write was dropped, since it came after the close");
+        if (told == Told.CLOSE) {
+            return;
+        }
+        if (output.hasLost() && closer != Closer.ABORT) {
+            blame(new SocketException("a write was dropped, since it came after the close"));
         }
         boolean opened = told != Told.NOTHING;
         told = Told.CLOSE;
@@ -307,8 +316,9 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
     // Questions. None of them changes anything.
 
     /**
-     * <b>The cause follows from counts.</b> A close that no failure caused has a null cause only if all that was accepted has
-     * been sent and confirmed, and nothing more is owed. A write that was dropped gives a cause too, when it is reported.
+     * <b>The cause follows from counts.</b> It is null only if nothing has failed, no write was dropped, and this finds no loss
+     * at the close: all that was accepted has been sent and confirmed, and nothing more is owed. Only an abort loses output
+     * without a cause.
      *
      * @return what closing now would lose, or null
      */
@@ -643,21 +653,26 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
         }
     }
 
-    /** Closes at once if that loses nothing. Returns whether all that is left is to wait for the peer's acknowledgement. */
-    public boolean closeIfDelivered() {
-        boolean whole = !isCutShort();
-        if (whole && confirmDelivery()) {
-            release(output.isCut() && state != State.LINGERING);
+    /** Whether nothing more is owed, so that only the peer's acknowledgement may be missing. */
+    public boolean awaitsAcknowledgement() {
+        return (state == State.OPEN || state == State.CLOSING) && !isCutShort();
+    }
+
+    /** Closes at once if that loses nothing. */
+    public void closeIfDelivered() {
+        if (state == State.LINGERING) {
+            release(false);
+        } else if (awaitsAcknowledgement() && confirmDelivery()) {
+            release(output.isCut());
         }
-        return whole && (state == State.OPEN || state == State.CLOSING);
     }
 
     /** Closes at once, with a cause for whatever is lost. A doubt about output that the kernel has is no reason to reset. */
     public void closeNow(String when, Function<String, IOException> causeOf) {
         closeIfDelivered();
         String loss = state == State.CLOSED ? null : loss();
-        if (cause == null && loss != null) {
-            cause = causeOf.apply(loss + " " + when);
+        if (loss != null) {
+            blame(causeOf.apply(loss + " " + when));
         }
         release(isCutShort() || output.isCut());
     }
@@ -698,16 +713,21 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
 
     @Override
     public void onHandshake(@Nullable IOException failure) {
-        memory().giveUpTurn(this);
+        memory().endHandshake(this);
         progress.took();
         output.retry();
         mark();
-        if (failure != null) {
-            cause = cause == null ? failure : cause;
+        if (failure != null && state != State.CLOSED) {
+            blame(failure);
             linger();
         } else if (state == State.OPENING) {
             callOnOpen();
         }
+    }
+
+    @Override
+    public boolean isPaused() {
+        return paused;
     }
 
     @Override
@@ -789,7 +809,7 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
     @Override
     public void cut(IOException why) {
         if (state == State.OPEN) {
-            cause = why;
+            blame(why);
             closer = Closer.HANDLER;
             output.cut();
             beginClosing();
@@ -947,8 +967,9 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
             if (state == State.CLOSED) {
                 throw e;
             }
-            cause = cause == null ? e : cause;
-            if (closeIfDelivered()) {
+            blame(e);
+            closeIfDelivered();
+            if (awaitsAcknowledgement()) {
                 // Where acknowledgements are not counted, the peer may still be reading what the kernel has.
                 close();
             } else {
@@ -977,14 +998,12 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
 
     /** Asks the kernel whether the peer has all the output. Unread input is dropped first, since it would cause a reset. */
     private boolean confirmDelivery() {
-        if (state == State.OPEN || state == State.CLOSING) {
-            input.discard();
-            onTransport(c -> {
-                c.discardInput();
-                c.transport.confirm();
-            });
-        }
-        return state == State.LINGERING || (state != State.CLOSED && state != State.FAILING && loss() == null);
+        input.discard();
+        onTransport(c -> {
+            c.discardInput();
+            c.transport.confirm();
+        });
+        return (state == State.OPEN || state == State.CLOSING) && loss() == null;
     }
 
     /** Takes one more look before a time-out, which may be a costly one. */
@@ -1000,8 +1019,6 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
     private void onTransport(Step step) {
         try {
             step.run(this);
-        } catch (AeLimitException | SourceException e) {
-            fail(e);
         } catch (IOException e) {
             onTransportFailure(e);
         }
@@ -1009,8 +1026,8 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
 
     /** Any error that a call has consumed ends up here. Input may have come before it, so an open connection reads on. */
     private void onTransportFailure(IOException why) {
-        if (cause == null && state != State.LINGERING && state != State.CLOSED) {
-            cause = why;
+        if (state != State.LINGERING && state != State.CLOSED) {
+            blame(why);
         }
         if (state == State.OPEN) {
             state = State.FAILING;
@@ -1023,11 +1040,15 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
         }
     }
 
+    /** The first cause stands. */
+    private void blame(IOException why) {
+        cause = cause == null && told != Told.CLOSE ? why : cause;
+    }
+
     private void beginClosing() {
         state = State.CLOSING;
         output.end();
         input.discard();
-        memory().giveUpTurn(this);
         timed().restart();
         mark();
     }
@@ -1048,7 +1069,8 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
         input.discard();
         output.drop();
         progress.stop();
-        memory().giveUpTurn(this);
+        memory().endMessage(this);
+        memory().endHandshake(this);
         if (resetPeer) {
             transport.reset();
         } else {

@@ -93,17 +93,24 @@ public final class Connections<C extends Connections.Member> {
         return byId.stream().filter(Objects::nonNull).filter(test).toList();
     }
 
-    /** Whether {@link #those} would find any. */
-    public boolean hasAny(Predicate<? super C> test) {
-        return byId.stream().filter(Objects::nonNull).anyMatch(test);
-    }
-
     /** Runs the action as soon as none passes the test. It looks now, and after each handler's last call. */
     public void whenNone(Predicate<? super C> test, Runnable action) {
-        if (hasAny(test)) {
-            afterReport.add(() -> whenNone(test, action));
-        } else {
+        List<C> left = those(test);
+        if (left.isEmpty()) {
             action.run();
+        } else {
+            waitFor(new ArrayDeque<>(left), test, action);
+        }
+    }
+
+    private void waitFor(ArrayDeque<C> left, Predicate<? super C> test, Runnable action) {
+        while (!left.isEmpty() && !test.test(left.element())) {
+            left.remove();
+        }
+        if (left.isEmpty()) {
+            whenNone(test, action);
+        } else {
+            afterReport.add(() -> waitFor(left, test, action));
         }
     }
 

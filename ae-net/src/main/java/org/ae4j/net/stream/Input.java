@@ -249,7 +249,7 @@ final class Input {
             if (in.position() > start) {
                 offerAgain = true;
                 tries = 0;
-                memory.giveUpTurn(reader);
+                memory.endMessage(reader);
             }
         }
         offerAgain = in.hasRemaining() && !reader.isListening();

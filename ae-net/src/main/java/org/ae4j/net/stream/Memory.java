@@ -2,7 +2,9 @@ package org.ae4j.net.stream;
 
 import static java.util.Comparator.comparing;
 
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
@@ -19,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * Decides on every reservation that one loop's connections make of one total limit. Nothing else reads the budget.
  *
  * <p><b>Whatever is held for a peer is counted, at its true size, before it is taken.</b> Past half of the limit, reads are
- * small, and long messages and handshakes take turns, so that there is room to finish one. Past three quarters memory is
+ * small, and long messages take turns, so that there is room to finish one. Past three quarters memory is
  * <i>short</i>: nothing is read ahead, and any unsent output makes a connection unwritable. At the limit, {@link #reserve}
  * closes connections: stalled ones first, and then the largest holders.
  */
@@ -48,6 +50,7 @@ final class Memory {
     private final BooleanSupplier sendEarly;
     private final Line<Holder> messages;
     private final Line<Holder> handshakes;
+    private final Set<Holder> shaking = new HashSet<>();
     private final Runnable askToMakeRoom = this::askToMakeRoom;
     private final AtomicBoolean asked = new AtomicBoolean();
     private int members;
@@ -136,21 +139,25 @@ final class Memory {
         messages.received(holder, count);
     }
 
-    /** Reserves room for a handshake. If it returns false, the holder is woken when its turn comes. */
+    /** Reserves room for a handshake. Once they hold a quarter of the limit they take turns, and this may return false. */
     boolean reserveHandshake(Holder holder) throws AeLimitException {
-        if (!isHalfUsed(Tuning.HANDSHAKE)) {
+        if ((long) shaking.size() * Tuning.HANDSHAKE * loops() < budget.limit() / 4) {
             handshakes.leave(holder);
         } else if (!handshakes.enter(holder)) {
             return false;
         }
+        shaking.add(holder);
         reserve(holder, Tuning.HANDSHAKE);
         return true;
     }
 
-    /** The holder has finished its message or its handshake, or has closed. */
-    void giveUpTurn(Holder holder) {
-        messages.leave(holder);
+    void endHandshake(Holder holder) {
+        shaking.remove(holder);
         handshakes.leave(holder);
+    }
+
+    void endMessage(Holder holder) {
+        messages.leave(holder);
     }
 
     /**

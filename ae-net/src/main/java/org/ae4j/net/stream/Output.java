@@ -207,12 +207,12 @@ final class Output {
     }
 
     /** Sends at most one transfer, and then the end if that is due. Returns whether the kernel took any bytes. */
-    boolean send(Holder holder, Transport transport) throws IOException {
+    boolean send(Holder holder, Transport transport, boolean early) throws IOException {
         long before = sent;
         fresh = false;
         if (!blocked || retry) {
             retry = false;
-            blocked = (queue != null && !sendQueue(queue, transport)) || !sendEnd(transport);
+            blocked = (queue != null && !sendQueue(queue, transport, early)) || !sendEnd(transport);
         }
         leaveOutbox(holder);
         if (size() == 0) {
@@ -235,11 +235,14 @@ final class Output {
         }
     }
 
-    /** The kernel keeps a file's own pages until the peer has read them, but a waiter may overwrite the file before that. */
-    private boolean sendQueue(OutputQueue bytes, Transport transport) throws IOException {
+    /**
+     * The kernel keeps a file's own pages until the peer has read them, but a waiter may overwrite the file before that.
+     * In an early send, the callback may have yet to ask for its future.
+     */
+    private boolean sendQueue(OutputQueue bytes, Transport transport, boolean early) throws IOException {
         long before = bytes.size();
         try {
-            return bytes.sendTo(transport, waiters != null);
+            return bytes.sendTo(transport, early || waiters != null);
         } finally {
             sent += Math.max(0, before - bytes.size());
         }

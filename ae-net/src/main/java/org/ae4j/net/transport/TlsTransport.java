@@ -33,6 +33,9 @@ public final class TlsTransport implements Transport, Transport.Events {
 
         /** Whether more output will follow once that has left. */
         boolean expectsOutput();
+
+        /** Whether it has stopped taking input, perhaps to work on a reply. */
+        boolean isPaused();
     }
 
     private enum State {
@@ -390,7 +393,7 @@ public final class TlsTransport implements Transport, Transport.Events {
      * message, so it waits only for output that is already written.
      */
     private boolean outputWaits() {
-        return user.unsentBytes() > 0 || (!reader.isTls13() && user.expectsOutput());
+        return user.unsentBytes() > 0 || (!reader.isTls13() && (user.expectsOutput() || user.isPaused()));
     }
 
     private void watch() {
