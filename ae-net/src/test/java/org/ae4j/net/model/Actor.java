@@ -1,12 +1,17 @@
 package org.ae4j.net.model;
 
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.ae4j.net.AeConnection;
 import org.ae4j.net.AeHandler;
+import org.ae4j.net.model.Agenda.Step;
 import org.ae4j.net.model.Rule.HandlerCall;
+import org.ae4j.net.model.Style.Ending;
 
 /** A random handler. It records in its conversation what it does and is told, and leaves the judging to the rules. */
 class Actor implements AeHandler {
@@ -17,6 +22,8 @@ class Actor implements AeHandler {
     private final Dice dice;
     private int operationsLeft;
     private long toStream;
+    private int futuresOwed;
+    private int tasksOwed;
     private boolean wantsToThrow;
 
     Actor(Conversation talk, Style style, Dice dice) {
@@ -31,6 +38,11 @@ class Actor implements AeHandler {
     public void onOpen(AeConnection c) throws IOException {
         talk.connection = c;
         enter(HandlerCall.OPEN);
+        if (world.startsInTheClear()) {
+            write(talk.peer.greeting);
+            talk.note("starts TLS");
+            call(() -> c.startTls(world.security.tls()));
+        }
         act();
         leave();
     }
@@ -64,20 +76,20 @@ class Actor implements AeHandler {
     public void onEnd(AeConnection c) throws IOException {
         enter(HandlerCall.END);
         talk.sawEnd = true;
-        actOrClose();
+        finish(() -> AeHandler.super.onEnd(c));
     }
 
     @Override
     public void onShutdown(AeConnection c) throws IOException {
         enter(HandlerCall.SHUTDOWN);
-        actOrClose();
+        finish(() -> AeHandler.super.onShutdown(c));
     }
 
     @Override
     public void onIdle(AeConnection c) throws IOException {
         world.journal.noteQuietly(talk, "is called with IDLE");
         talk.tell(rule -> rule.called(HandlerCall.IDLE));
-        if (style.keepsDefaults()) {
+        if (style.ending() != Ending.STAYS_OPEN) {
             talk.idledOut = true;
             AeHandler.super.onIdle(c);
         } else {
@@ -98,7 +110,10 @@ class Actor implements AeHandler {
     /** Whether nothing more is on its way. A peer that never reads may keep a connection waiting for ever. */
     boolean hasSettled() {
         Peer peer = talk.peer;
-        if (peer.habits.neverReads() && !peer.left && talk.written > 0) {
+        if (talk.closesByDefault()) {
+            return false;
+        }
+        if (!peer.left && (peer.vanished || (peer.habits.neverReads() && talk.written > 0))) {
             return true;
         }
         boolean inputIsIn = !peer.hasMoreToSend() && talk.offered == peer.sent && talk.sawEnd == peer.ended;
@@ -106,6 +121,14 @@ class Actor implements AeHandler {
         // Nothing tells a connection that its peer has gone, once it has seen the end and has nothing to send.
         boolean nothingToNotice = talk.sawEnd && talk.unsent() == 0;
         return talk.isOpen() && (peer.isGone() ? nothingToNotice : (inputIsIn && outputIsOut));
+    }
+
+    /** What a default close must wait for, besides unsent output. Null if there is nothing. */
+    String owes() {
+        if (tasksOwed > 0) {
+            return "a task";
+        }
+        return futuresOwed > 0 ? "a whenSent" : isStreaming() ? "an onDrain" : null;
     }
 
     /** Performs one of its operations, while it has any left. */
@@ -130,26 +153,46 @@ class Actor implements AeHandler {
     }
 
     void writeShared(int most, boolean direct) {
-        if (!talk.outputShut) {
-            int count = Math.min(most, Content.LONGEST_PIECE);
-            ByteBuffer piece =
-                    direct ? talk.output.directPiece(talk.written, count) : talk.output.piece(talk.written, count);
-            talk.backlog.shared(talk.written, count);
-            output(count, () -> talk.connection.writeShared(piece));
-            talk.check(piece.remaining() == count, "C26", "writeShared moved the position");
-        }
+        int count = Math.min(most, Content.LONGEST_PIECE);
+        writeShared(direct ? talk.output.directPiece(talk.written, count) : talk.output.piece(talk.written, count));
+    }
+
+    /** The peer gets zeros if the buffer is read once its future is done. */
+    void writeSharedAndReuse(int most) {
+        byte[] bytes = talk.output.copy(talk.written, Math.min(most, Content.LONGEST_PIECE));
+        writeShared(ByteBuffer.wrap(bytes));
+        afterSending(sent -> Arrays.fill(bytes, (byte) 0));
     }
 
     void writeFile(int most) {
-        if (!talk.outputShut) {
-            int count = Math.min(most, Content.LONGEST_PIECE);
-            int position = talk.output.position(talk.written);
-            talk.backlog.file(talk.written, count);
-            output(count, () -> {
-                try {
-                    talk.connection.writeFile(Content.FILE, position, count);
-                } catch (IOException e) {
-                    throw new UncheckedIOException(e);
+        writeFile(Content.FILE, talk.output.position(talk.written), Math.min(most, Content.LONGEST_PIECE));
+    }
+
+    void writeFileAndChange(int most, FileChange change) {
+        int count = Math.min(most, Content.LONGEST_PIECE);
+        Path file = world.scratch.newPath();
+        call(() -> Files.write(file, talk.output.copy(talk.written, count)));
+        writeFile(file, 0, count);
+        talk.note("the file's change is %s", change);
+        if (change == FileChange.OVERWRITE) {
+            afterSending(sent -> change.make(file));
+        } else {
+            change.make(file);
+        }
+    }
+
+    /** A task that comes once a default close is waiting may be too late. */
+    void writeFromATask(int count) {
+        inATask(!talk.closesByDefault(), () -> write(count));
+    }
+
+    /** Writes each chunk from a task, which is queued when the chunk before has been sent. */
+    void pace(int chunks, int size) {
+        write(size);
+        if (chunks > 1 && !talk.outputShut) {
+            afterSending(sent -> {
+                if (sent) {
+                    inATask(true, () -> pace(chunks - 1, size));
                 }
             });
         }
@@ -164,7 +207,7 @@ class Actor implements AeHandler {
 
     /** Writes for as long as the connection is writable, and goes on after each drain. */
     void stream(int more) {
-        toStream += more;
+        toStream += talk.isOpen() ? more : 0;
         while (toStream > 0 && talk.connection.isWritable()) {
             int count = (int) Math.min(toStream, dice.between(1, 32 << 10));
             toStream -= count;
@@ -172,11 +215,8 @@ class Actor implements AeHandler {
         }
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // The rules watch the future.
     void whenSent() {
-        CompletableFuture<Void> sent = talk.connection.whenSent();
-        talk.tell(rule -> rule.promised(sent));
-        sent.whenComplete((done, failure) -> maybeAct());
+        afterSending(sent -> maybeAct());
     }
 
     void pause() {
@@ -229,8 +269,50 @@ class Actor implements AeHandler {
         dice.pick(world.conversations).actor.act();
     }
 
+    private void writeShared(ByteBuffer piece) {
+        if (!talk.outputShut) {
+            int count = piece.remaining();
+            talk.backlog.shared(talk.written, count);
+            output(count, () -> talk.connection.writeShared(piece));
+            talk.check(piece.remaining() == count, "C26", "writeShared moved the position");
+        }
+    }
+
+    private void writeFile(Path file, int position, int count) {
+        if (!talk.outputShut) {
+            talk.backlog.file(talk.written, count);
+            output(count, () -> talk.connection.writeFile(file, position, count));
+        }
+    }
+
+    /** Calls {@code whenSent}, and later tells the continuation whether it succeeded. */
+    @SuppressWarnings("FutureReturnValueIgnored") // The rules watch the future.
+    private void afterSending(Consumer<Boolean> then) {
+        int owed = talk.isOpen() ? 1 : 0;
+        CompletableFuture<Void> sent = talk.connection.whenSent();
+        talk.tell(rule -> rule.promised(sent));
+        futuresOwed += owed;
+        sent.whenComplete((done, failure) -> {
+            try {
+                then.accept(failure == null);
+            } catch (RuntimeException e) {
+                world.unexpected(e);
+            }
+            futuresOwed -= owed;
+        });
+    }
+
+    private void inATask(boolean inTime, Runnable code) {
+        int owed = inTime && talk.isOpen() ? 1 : 0;
+        tasksOwed += owed;
+        (dice.oneIn(8) ? Place.TASK_FROM_ANOTHER_THREAD : Place.TASK).run(world, () -> {
+            code.run();
+            tasksOwed -= owed;
+        });
+    }
+
     /** Any way of writing the next bytes of the output goes through here. */
-    private void output(int count, Runnable write) {
+    private void output(int count, Step write) {
         boolean open = talk.isOpen();
         talk.note(open ? "writes %d" : "writes %d in vain", count);
         talk.wroteInVain |= !open;
@@ -238,14 +320,16 @@ class Actor implements AeHandler {
         call(write);
         if (open) {
             talk.tell(rule -> rule.wrote(count));
+        } else {
+            talk.tell(Rule::wroteInVain);
         }
     }
 
-    void call(Runnable method) {
+    void call(Step method) {
         world.callsUnderWay++;
         try {
-            method.run();
-        } catch (RuntimeException e) {
+            method.take();
+        } catch (IOException | RuntimeException e) {
             world.unexpected(e);
         } finally {
             world.callsUnderWay--;
@@ -258,12 +342,20 @@ class Actor implements AeHandler {
         }
     }
 
-    private void actOrClose() throws IOException {
+    private void finish(Step byDefault) throws IOException {
         maybeAct();
-        if (style.keepsDefaults()) {
-            close();
+        switch (style.ending()) {
+            case BY_DEFAULT -> closeByDefault(byDefault);
+            case CLOSES -> close();
+            case STAYS_OPEN -> {}
         }
         leave();
+    }
+
+    void closeByDefault(Step byDefault) {
+        talk.note("leaves it to the default");
+        talk.defaultCloseAt = Math.min(talk.defaultCloseAt, world.now());
+        call(byDefault);
     }
 
     void enter(HandlerCall callback) {

@@ -6,8 +6,8 @@ import java.util.stream.Stream;
 
 /** What a connection's unsent output counts for, given that some of it is shared or is a file's. */
 final class Backlog {
-    /** The most that the note of a queued file may count for. */
-    private static final int FILE_NOTE = 256;
+    /** The most that a queued file may count for. */
+    private static final int FILE_NOTE = 4 << 10;
 
     private record Part(long from, long to, boolean isFile) {}
 
@@ -27,10 +27,12 @@ final class Backlog {
     }
 
     long leastTowardsTheLimit() {
-        return talk.unsent()
-                - waiting(true)
-                        .mapToLong(part -> part.to - Math.max(part.from, talk.wire.sent))
-                        .sum();
+        return talk.unsent() - unsentOf(true);
+    }
+
+    /** Shared bytes are the caller's. */
+    long leastInMemory() {
+        return leastTowardsTheLimit() - unsentOf(false);
     }
 
     long mostTowardsTheLimit() {
@@ -41,7 +43,7 @@ final class Backlog {
     long mostInMemory() {
         return mostTowardsTheLimit()
                 + waiting(false)
-                        .mapToLong(part -> Math.max(0, talk.wire.sent - part.from))
+                        .mapToLong(part -> Math.max(0, sent() - part.from))
                         .sum();
     }
 
@@ -51,7 +53,17 @@ final class Backlog {
         }
     }
 
+    private long sent() {
+        return talk.written - talk.unsent();
+    }
+
+    private long unsentOf(boolean files) {
+        return waiting(files)
+                .mapToLong(part -> part.to - Math.max(part.from, sent()))
+                .sum();
+    }
+
     private Stream<Part> waiting(boolean files) {
-        return parts.stream().filter(part -> part.isFile == files && part.to > talk.wire.sent);
+        return parts.stream().filter(part -> part.isFile == files && part.to > sent());
     }
 }

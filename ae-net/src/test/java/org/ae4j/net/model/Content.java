@@ -5,6 +5,7 @@ import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.SplittableRandom;
 
 /** The bytes of one stream. Each is known by its offset, so one that is lost, repeated or misdirected shows. */
@@ -30,6 +31,10 @@ record Content(int start) {
 
     ByteBuffer piece(long offset, int length) {
         return ByteBuffer.wrap(BYTES, position(offset), length).asReadOnlyBuffer();
+    }
+
+    byte[] copy(long offset, int length) {
+        return Arrays.copyOfRange(BYTES, position(offset), position(offset) + length);
     }
 
     ByteBuffer directPiece(long offset, int length) {

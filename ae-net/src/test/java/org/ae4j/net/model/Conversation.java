@@ -2,12 +2,16 @@ package org.ae4j.net.model;
 
 import static org.ae4j.net.model.Network.NEVER;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import org.ae4j.net.AeConnection;
+import org.ae4j.net.AeLimitException;
 
 /** One connection under test and its peer: the facts that the handler has seen and made, for the rules to judge. */
 final class Conversation {
+    private static final int PEERS_TLS_BUFFERS = 40 << 10;
+
     final World world;
     final Settings settings;
     final boolean isClient;
@@ -18,7 +22,7 @@ final class Conversation {
     Actor actor;
 
     private final String name;
-    private List<Rule> rules;
+    private final List<Rule> rules = new ArrayList<>();
 
     /** Null until the library has a socket. */
     Wire wire;
@@ -35,6 +39,9 @@ final class Conversation {
     boolean paused;
     boolean outputShut;
     long closeCalledAt = NEVER;
+    /** When the default {@code onEnd} or {@code onShutdown} first ran. */
+    long defaultCloseAt = NEVER;
+
     boolean aborted;
     /** The default {@code onIdle} has run. */
     boolean idledOut;
@@ -43,7 +50,13 @@ final class Conversation {
     /** From when a shutdown, or the close of the server or loop, may cut it off. */
     long cutOffAt = NEVER;
 
+    /** Its output, or its end, was waiting for a before-sleep proc that threw. */
+    boolean hitByFailedProc;
+    /** The other half, if this is half of a proxy. */
+    Conversation partner;
+    /** Its input goes to the partner. */
     boolean piped;
+
     boolean pipedWhileOpen;
     boolean sawEnd;
     boolean closed;
@@ -64,25 +77,40 @@ final class Conversation {
     Conversation withActor(Dice dice) {
         output = new Content(dice.between(0, 1 << 20));
         actor = new Actor(this, Style.draw(dice, peer.habits, operation -> true), dice.fork());
-        rules = world.security != null
-                ? List.of(new LifeRules(this), new InputRules(this), new TlsRules(this))
-                : List.of(
-                        new LifeRules(this),
-                        new DeliveryRules(this),
-                        new SendingRules(this),
-                        new InputRules(this),
-                        new IdleRules(this),
-                        new LimitRules(this),
-                        new CauseRules(this));
+        rules.add(new Rule1CauseFollowsFromCounts(this));
+        rules.add(new Rule2DefaultCloseWaitsForWhatIsOwed(this));
+        rules.add(new Rule4OnlySilenceTimesOut(this));
+        rules.addAll(List.of(new LifeRules(this), new EndRules(this), new InputRules(this)));
+        rules.addAll(isSecure() ? List.of(new TlsRules(this)) : List.of(new SendingRules(this), new LimitRules(this)));
+        if (settings.beforeSleepProc()) {
+            rules.add(new ProcRules(this));
+        }
         return this;
     }
 
-    /** Makes it one half of a proxy. */
-    Conversation withPipeTo(Conversation other, Dice dice) {
+    /** Makes it one half of a proxy, which may carry bytes in only one direction. */
+    Conversation withPartner(Conversation other, boolean feeds, boolean isFed, Dice dice) {
+        partner = other;
         output = other.input;
-        actor = new PipeActor(this, other, Style.draw(dice, peer.habits, Operation::suitsAPipe), dice.fork());
-        rules = List.of(new LifeRules(this), new PipeRules(this, other));
+        actor = new PipeActor(this, feeds, Style.draw(dice, peer.habits, Operation::suitsAPipe), dice.fork());
+        rules.addAll(List.of(new Rule2DefaultCloseWaitsForWhatIsOwed(this), new LifeRules(this)));
+        if (isFed) {
+            rules.add(new PipeRules(this, other));
+        }
         return this;
+    }
+
+    boolean isProxy() {
+        return partner != null;
+    }
+
+    boolean isSecure() {
+        return peer.tls != null;
+    }
+
+    /** Whether the peer can tell a cut stream from a whole one. In the clear, a Unix socket has no means to. */
+    boolean seesResets() {
+        return !settings.unix() || (isSecure() && peer.tls.isEstablished());
     }
 
     long now() {
@@ -105,14 +133,45 @@ final class Conversation {
         return closeCalledAt != NEVER;
     }
 
+    boolean closesByDefault() {
+        return defaultCloseAt != NEVER;
+    }
+
+    boolean mayHaveAskedForTheEnd() {
+        return outputShut || closeCalled() || closesByDefault();
+    }
+
+    /** Whether something other than an orderly close or its time-out may have ended it. */
+    boolean wasCutShort() {
+        boolean tlsMayHaveFailed = isSecure() && (peer.left || (peer.ended && !world.security.hasHalfClose()));
+        return aborted
+                || thrown != null
+                || idledOut
+                || hitByFailedProc
+                || mayBeCutOff()
+                || cause instanceof AeLimitException
+                || wire.failed()
+                || tlsMayHaveFailed
+                || (isProxy() && cause != null && !partner.isOpen());
+    }
+
+    boolean mayHaveFailedItsHandshake() {
+        return isSecure()
+                && (connection == null || connection.tlsSession().isEmpty())
+                && now() - wire.openedAt >= Security.HANDSHAKE_TIMEOUT.toNanos();
+    }
+
     boolean mayBeCutOff() {
         return now() >= cutOffAt;
     }
 
+    /** Under TLS the end is {@code close_notify}, which may leave long before the socket's own. */
+    boolean endMayHaveLeft() {
+        return wire.endSent || (isSecure() && mayHaveAskedForTheEnd());
+    }
+
     void breakOff() {
-        // Under TLS the end is close_notify, which may leave long before the socket's own.
-        boolean endMayHaveLeft = wire.endSent || (peer.tls != null && (outputShut || closeCalled()));
-        brokenOff |= !closed && !endMayHaveLeft && !wire.closed;
+        brokenOff |= !closed && !endMayHaveLeft() && !wire.closed;
     }
 
     /** Whether the peer has read so much, over the time just past, that the library could have seen it move. */
@@ -129,7 +188,9 @@ final class Conversation {
 
     /** The most output that can seem delivered while the peer has not read it. */
     int peerCapacity() {
-        return world.network.unseenProgress(settings.receiveBuffer());
+        // What a Unix socket has taken is with the peer already.
+        int buffers = settings.receiveBuffer() + (settings.unix() ? settings.sendBuffer() : 0);
+        return world.network.unseenProgress(buffers) + (isSecure() ? PEERS_TLS_BUFFERS : 0);
     }
 
     /** Whether the library must know by now that all its output is delivered. */
@@ -139,10 +200,6 @@ final class Conversation {
 
     void tell(Consumer<Rule> event) {
         rules.forEach(event);
-    }
-
-    List<Rule> rules() {
-        return rules;
     }
 
     void note(String format, Object... values) {

@@ -60,7 +60,7 @@ final class InputRules implements Rule {
     @Override
     public void atRest() {
         boolean heldBack = !talk.connection.isWritable() && !talk.settings.fullDuplex();
-        if (!talk.paused && !heldBack) {
+        if (!talk.paused && !heldBack && !talk.closesByDefault()) {
             talk.check(!owed, "C7", "%d bytes that were left are not offered again", talk.offered - talk.taken);
             talk.check(talk.offered == talk.wire.read, "C7", "%d bytes are stranded", talk.wire.read - talk.offered);
         }
@@ -68,7 +68,11 @@ final class InputRules implements Rule {
 
     private void checkNothingWasDropped() {
         boolean gaveUp = talk.closeCalled() || talk.aborted || talk.thrown != null || talk.idledOut;
-        if (gaveUp || talk.mayBeCutOff() || talk.cause instanceof AeLimitException) {
+        if (gaveUp
+                || talk.closesByDefault()
+                || talk.hitByFailedProc
+                || talk.mayBeCutOff()
+                || talk.cause instanceof AeLimitException) {
             return;
         }
         talk.check(talk.cause != null || talk.sawEnd, "C7", "it closed by itself with no cause and no onEnd");

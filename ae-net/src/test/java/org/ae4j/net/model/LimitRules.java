@@ -1,20 +1,17 @@
 package org.ae4j.net.model;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
-
+import java.util.List;
 import org.ae4j.net.AeLimitException;
 
 /** Back-pressure (C12), and that a limit closes those connections that pass it and no others (C13, C14, C16). */
 final class LimitRules implements Rule {
-    /** The total counts whole buffers, which may be this many times the size of what is in them. */
-    private static final int SLACK = 4;
-
     private final Conversation talk;
     private final Settings settings;
     private boolean drainIsOwed;
     private boolean wroteTooMuch;
     private boolean leftTooMuch;
-    private boolean mayHaveStalled;
+    private boolean gotInputWhileBlocked;
+    private boolean answeredWhileBlocked;
 
     LimitRules(Conversation talk) {
         this.talk = talk;
@@ -23,7 +20,8 @@ final class LimitRules implements Rule {
 
     @Override
     public void wrote(int count) {
-        talk.world.weigh();
+        talk.world.memory.weigh();
+        answeredWhileBlocked |= gotInputWhileBlocked;
         wroteTooMuch |= talk.backlog.mostTowardsTheLimit() > settings.maxOutput();
         if (talk.backlog.leastTowardsTheLimit() > settings.maxOutput()) {
             talk.breakOff();
@@ -42,14 +40,8 @@ final class LimitRules implements Rule {
     }
 
     @Override
-    public void elapsed(long nanos) {
-        mayHaveStalled = (mayHaveStalled && isBlocked())
-                || (talk.unsent() > 0 && !talk.peerMovedWithin(SECONDS.toNanos(1) - nanos));
-    }
-
-    @Override
     public void socketWasRead(long count) {
-        talk.world.weigh();
+        talk.world.memory.weigh();
     }
 
     @Override
@@ -63,15 +55,15 @@ final class LimitRules implements Rule {
             case OPEN -> checkMaxClients();
             case DRAIN -> {
                 talk.check(talk.unsent() <= settings.highWaterMark(), "C12", "onDrain with %d unsent", talk.unsent());
-                drainIsOwed = false;
+                drainIsOwed = gotInputWhileBlocked = answeredWhileBlocked = false;
             }
-            case DATA ->
+            case DATA -> {
                 talk.check(
-                        !isBlocked()
-                                || settings.fullDuplex()
-                                || (alwaysReadsAhead() && (mayHaveFilledInput() || mayHaveStalled)),
+                        !isBlocked() || settings.fullDuplex() || (alwaysReadsAhead() && !answeredWhileBlocked),
                         "C12",
                         "onData came while it was not writable");
+                gotInputWhileBlocked = isBlocked();
+            }
             case CLOSE -> checkLimitWasPassed();
             default -> {}
         }
@@ -92,9 +84,7 @@ final class LimitRules implements Rule {
     }
 
     private void checkLimitWasPassed() {
-        if (!(talk.cause instanceof AeLimitException)
-                || wroteTooMuch
-                || talk.world.mostHeld() > settings.maxTotal() / SLACK) {
+        if (!(talk.cause instanceof AeLimitException) || wroteTooMuch || talk.world.memory.mayHaveRunOut()) {
             return;
         }
         long held = talk.wire.read - talk.taken;
@@ -113,10 +103,15 @@ final class LimitRules implements Rule {
     }
 
     private void checkMaxClients() {
-        long sockets = talk.world.conversations.stream()
-                .filter(other -> !other.isClient && other.connection != null && !other.wire.closed)
+        List<Conversation> admitted = talk.world.conversations.stream()
+                .filter(other -> !other.isClient && other.connection != null)
+                .toList();
+        long handlers = admitted.stream().filter(Conversation::isLive).count();
+        long lingering = admitted.stream()
+                .filter(other -> other.closed && !other.wire.closed)
                 .count();
-        talk.check(sockets <= settings.maxClients(), "C16", "the server holds %d sockets", sockets);
+        talk.check(handlers <= settings.maxClients(), "C16", "the server has %d handlers", handlers);
+        talk.check(lingering <= settings.maxClients(), "C16", "%d sockets linger", lingering);
     }
 
     private boolean isBlocked() {
@@ -125,9 +120,5 @@ final class LimitRules implements Rule {
 
     private boolean alwaysReadsAhead() {
         return settings.readAhead() == null ? talk.isClient : settings.readAhead();
-    }
-
-    private boolean mayHaveFilledInput() {
-        return talk.wire.read >= settings.maxInput() || settings.hasTightTotal();
     }
 }

@@ -9,6 +9,7 @@ enum Move {
     HALF_CLOSE,
     CLOSE,
     RESET,
+    VANISH,
     ANSWER_AND_RESET;
 
     void make(Peer peer, Dice dice) throws IOException {
@@ -18,6 +19,7 @@ enum Move {
             case HALF_CLOSE -> peer.halfClose();
             case CLOSE -> peer.close();
             case RESET -> peer.reset();
+            case VANISH -> peer.vanish();
             case ANSWER_AND_RESET -> {
                 TALK.make(peer, dice);
                 peer.reset();

@@ -8,6 +8,11 @@ enum Operation {
     WRITE_LARGE(3, (actor, dice) -> actor.write(actor.large())),
     WRITE_SHARED(4, (actor, dice) -> actor.writeShared(actor.anySize(), dice.oneIn(2))),
     WRITE_FILE(4, (actor, dice) -> actor.writeFile(actor.anySize())),
+    WRITE_SHARED_AND_REUSE(2, (actor, dice) -> actor.writeSharedAndReuse(actor.anySize())),
+    WRITE_FILE_AND_CHANGE(
+            2, (actor, dice) -> actor.writeFileAndChange(actor.anySize(), dice.pick(FileChange.values()))),
+    WRITE_FROM_A_TASK(2, (actor, dice) -> actor.writeFromATask(actor.anySize())),
+    PACED_STREAM(3, (actor, dice) -> actor.pace(dice.between(2, 12), dice.size(actor.large() / 4))),
     STREAM(2, (actor, dice) -> actor.stream(actor.large())),
     REPLY_AND_CLOSE(1, (actor, dice) -> {
         actor.write(actor.anySize());

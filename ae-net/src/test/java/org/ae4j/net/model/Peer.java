@@ -30,7 +30,7 @@ final class Peer {
     private final ByteChannel socket = new Socket();
     private int listener = -1;
     private int fd = -1;
-    private int port;
+    private SocketAddress address;
     private boolean connected;
     private boolean endsAfterSending;
     private long stalledUntil;
@@ -39,6 +39,9 @@ final class Peer {
     /** Null without TLS. */
     final TlsChannel tls;
 
+    /** How many of the first bytes come in the clear, before a handshake. */
+    final int greeting;
+
     long toSend;
     long sent;
     long received;
@@ -46,6 +49,12 @@ final class Peer {
     /** It shut down its output or closed, and did not ask for a reset. */
     boolean ended;
 
+    /** It does nothing more until the connection has closed, and then finds out what it was sent. */
+    boolean vanished;
+    /** Its system takes nothing that is sent after it has left. */
+    long mostItCouldGet = Long.MAX_VALUE;
+
+    boolean askedForReset;
     boolean left;
     boolean sawEnd;
     boolean sawReset;
@@ -57,29 +66,32 @@ final class Peer {
         io = world.network.io();
         habits = Habits.draw(dice, world.settings);
         toSend = habits.request();
+        greeting = world.startsInTheClear() ? dice.size(world.settings.large() / 4) : 0;
         tls = world.security == null ? null : new TlsChannel(socket, world.security.peerEngine(!talk.isClient));
     }
 
     void dial(SocketAddress server) {
         try {
-            fd = io.connect(server, null, socketOptions());
-            port = portOf(io.localAddress(fd));
+            fd = io.connect(server, world.settings.unix() ? world.newAddress() : null, socketOptions());
+            address = io.localAddress(fd);
             takeTurn();
         } catch (IOException refused) {
-            vanish();
+            leave();
         }
     }
 
     SocketAddress listen() throws IOException {
-        listener = io.listen(World.ANY_PORT, 1, socketOptions());
-        SocketAddress address = io.localAddress(listener);
-        port = portOf(address);
+        listener = io.listen(world.newAddress(), 1, socketOptions());
+        address = io.localAddress(listener);
         takeTurn();
         return address;
     }
 
-    boolean isAt(SocketAddress address) {
-        return address != null && portOf(address) == port;
+    boolean isAt(SocketAddress other) {
+        // A socket that is still connecting may know only its port.
+        return address instanceof InetSocketAddress mine && other instanceof InetSocketAddress theirs
+                ? mine.getPort() == theirs.getPort()
+                : address != null && address.equals(other);
     }
 
     /** How much it read after the one time and up to the other. */
@@ -113,7 +125,7 @@ final class Peer {
     }
 
     void make(Move move, Dice dice) {
-        if (connected && !left) {
+        if (connected && !left && !vanished) {
             talk.note("the peer's move is %s", move);
             try {
                 move.make(this, dice);
@@ -143,16 +155,32 @@ final class Peer {
             tls.end(() -> {});
         }
         ended = true;
-        vanish();
+        leave();
     }
 
     void reset() throws IOException {
-        io.setOption(fd, SO_LINGER, 0);
-        vanish();
+        if (world.settings.unix()) {
+            // A Unix socket has no reset, so the other end may see an end.
+            ended = true;
+        } else {
+            io.setOption(fd, SO_LINGER, 0);
+            askedForReset = true;
+        }
+        leave();
     }
 
     void vanish() {
+        vanished = true;
+    }
+
+    /** Whether it may keep a connection waiting for ever. */
+    boolean mayNeverRead() {
+        return vanished || habits.neverReads();
+    }
+
+    void leave() {
         if (!left) {
+            mostItCouldGet = talk.wire == null ? 0 : talk.wire.sent;
             left = true;
             io.close(fd);
             io.close(listener);
@@ -164,9 +192,10 @@ final class Peer {
             return;
         }
         long before = sent + received;
-        if (isConnected() && (world.now() >= stalledUntil || world.isCalm())) {
+        boolean awake = vanished ? talk.closed : (world.now() >= stalledUntil || world.isCalm());
+        if (isConnected() && awake) {
             try {
-                if (tls != null) {
+                if (speaksTls()) {
                     tls.pump();
                 }
                 send();
@@ -191,19 +220,23 @@ final class Peer {
         } catch (IOException e) {
             talk.note("the peer cannot connect: %s", e);
             if (listener < 0) {
-                vanish();
+                leave();
             }
         }
         return connected;
     }
 
+    private boolean speaksTls() {
+        return tls != null && received >= greeting;
+    }
+
     private boolean wantsToRead() {
         boolean busy = habits.neverReads() || (habits.writesFirst() && hasMoreToSend());
-        return !hasFinishedReading() && (!busy || talk.closed);
+        return !hasFinishedReading() && (!busy || talk.closed || received < greeting);
     }
 
     private void send() throws IOException {
-        if (hasMoreToSend()) {
+        if (hasMoreToSend() && received >= greeting) {
             int most = world.isCalm() ? SCRATCH.capacity() : habits.sendStep();
             ByteBuffer piece = talk.input.piece(sent, (int) Math.min(most, toSend - sent));
             int count = tls == null ? socket.write(piece) : tls.write(piece);
@@ -228,7 +261,10 @@ final class Peer {
     private void receive() {
         try {
             SCRATCH.clear().limit(world.isCalm() ? SCRATCH.capacity() : habits.readStep());
-            int count = tls == null ? socket.read(SCRATCH) : tls.read(SCRATCH);
+            if (received < greeting) {
+                SCRATCH.limit((int) Math.min(SCRATCH.limit(), greeting - received));
+            }
+            int count = speaksTls() ? tls.read(SCRATCH) : socket.read(SCRATCH);
             if (count > 0) {
                 talk.note("the peer reads %d, to %d", count, received + count);
                 talk.check(talk.output.matches(received, SCRATCH.flip()), "C1", "the peer got the wrong bytes");
@@ -260,12 +296,10 @@ final class Peer {
     }
 
     private Map<SocketOption<?>, ?> socketOptions() {
-        return Map.of(
-                SO_SNDBUF, world.settings.sendBuffer(), SO_RCVBUF, world.settings.receiveBuffer(), TCP_NODELAY, true);
-    }
-
-    private static int portOf(SocketAddress address) {
-        return ((InetSocketAddress) address).getPort();
+        int send = world.settings.sendBuffer(), receive = world.settings.receiveBuffer();
+        return world.settings.unix()
+                ? Map.of(SO_SNDBUF, send, SO_RCVBUF, receive)
+                : Map.of(SO_SNDBUF, send, SO_RCVBUF, receive, TCP_NODELAY, true);
     }
 
     private final class Socket implements ByteChannel {
@@ -286,7 +320,7 @@ final class Peer {
 
         @Override
         public void close() {
-            vanish();
+            leave();
         }
     }
 }

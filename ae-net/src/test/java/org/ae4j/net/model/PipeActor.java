@@ -6,16 +6,21 @@ import org.ae4j.net.AeConnection;
 import org.ae4j.net.AeHandler;
 import org.ae4j.net.model.Rule.HandlerCall;
 
-/** One half of a proxy. It leaves its input unread, and pipes it to the other half at some time after both have opened. */
+/**
+ * One half of a proxy. It leaves its input unread, and pipes it to the other half at some time after both have opened.
+ * The far half of a one-way proxy drops its input instead.
+ */
 final class PipeActor extends Actor {
     private final Conversation talk;
     private final Conversation other;
+    private final boolean feeds;
     private final Dice dice;
 
-    PipeActor(Conversation talk, Conversation other, Style style, Dice dice) {
+    PipeActor(Conversation talk, boolean feeds, Style style, Dice dice) {
         super(talk, style, dice);
         this.talk = talk;
-        this.other = other;
+        this.feeds = feeds;
+        other = talk.partner;
         this.dice = dice;
     }
 
@@ -28,18 +33,22 @@ final class PipeActor extends Actor {
         if (other.connection != null) {
             World world = talk.world;
             Place place = dice.pick(Place.values());
-            world.programAgenda.at(world.now() + dice.millis(0, 300), () -> place.run(world, this::pipeBothWays));
+            world.programAgenda.at(world.now() + dice.millis(0, 300), () -> place.run(world, this::connect));
         }
         super.onOpen(c);
     }
 
     @Override
     public void onData(AeConnection c, ByteBuffer in) throws IOException {
-        talk.offered = in.remaining();
+        talk.offered = talk.taken + in.remaining();
+        if (!feeds) {
+            talk.taken = talk.offered;
+            in.position(in.limit());
+        }
         enter(HandlerCall.DATA);
         talk.check(!talk.piped, "C28", "onData came in spite of the pipe");
         if (other.connection != null && dice.oneIn(4)) {
-            pipeBothWays();
+            connect();
         }
         leave();
     }
@@ -50,8 +59,8 @@ final class PipeActor extends Actor {
         enter(HandlerCall.END);
         talk.sawEnd = true;
         maybeAct();
-        if (talk.piped) {
-            new Defaults().onEnd(c);
+        if (isConnected()) {
+            closeByDefault(() -> new Defaults().onEnd(c));
         }
         leave();
     }
@@ -59,10 +68,18 @@ final class PipeActor extends Actor {
     @Override
     public void onShutdown(AeConnection c) throws IOException {
         enter(HandlerCall.SHUTDOWN);
-        if (talk.piped) {
-            new Defaults().onShutdown(c);
+        if (isConnected()) {
+            closeByDefault(() -> new Defaults().onShutdown(c));
         }
         leave();
+    }
+
+    @Override
+    String owes() {
+        if (talk.piped && talk.pipedWhileOpen && !talk.peer.ended) {
+            return "the pipe from it";
+        }
+        return other.piped && talk.pipedWhileOpen && other.isOpen() && !other.peer.ended ? "the pipe to it" : null;
     }
 
     @Override
@@ -71,9 +88,9 @@ final class PipeActor extends Actor {
         boolean deadlocked =
                 from.habits.writesFirst() && to.habits.writesFirst() && from.hasMoreToSend() && to.hasMoreToSend();
         if (!talk.piped) {
-            return other.connection == null;
+            return other.connection == null || !feeds;
         }
-        if (deadlocked || from.habits.neverReads() || to.habits.neverReads()) {
+        if (deadlocked || from.mayNeverRead() || to.mayNeverRead()) {
             return true;
         }
         if (!talk.isOpen() || from.hasMoreToSend()) {
@@ -86,15 +103,25 @@ final class PipeActor extends Actor {
         return to.isGone() || (to.received == from.sent && to.sawEnd == from.ended);
     }
 
-    private void pipeBothWays() {
-        if (!talk.piped) {
-            talk.note("pipes to %s and back", other);
-            talk.piped = other.piped = true;
+    private boolean isConnected() {
+        return talk.piped || other.piped;
+    }
+
+    private void connect() {
+        if (!isConnected()) {
             talk.pipedWhileOpen = talk.isOpen();
             other.pipedWhileOpen = other.isOpen();
-            talk.paused = other.paused = false;
+            pipe();
+            ((PipeActor) other.actor).pipe();
+        }
+    }
+
+    private void pipe() {
+        if (feeds) {
+            talk.note("pipes to %s", other);
+            talk.piped = true;
+            talk.paused = false;
             call(() -> talk.connection.pipeTo(other.connection));
-            call(() -> other.connection.pipeTo(talk.connection));
         }
     }
 

@@ -20,6 +20,12 @@ final class PipeRules implements Rule {
         synced = source.wire == null ? 0 : source.wire.read;
     }
 
+    /** From outside there is no telling which of the source's input had been passed on. */
+    @Override
+    public void beforeSleepProcThrew() {
+        talk.hitByFailedProc = true;
+    }
+
     @Override
     public void kernelTookOutput() {
         boolean early = talk.wire.sent > synced || talk.world.isSkippingProc();
@@ -35,9 +41,9 @@ final class PipeRules implements Rule {
 
     @Override
     public void finished() {
-        boolean whole = talk.piped && source.peer.ended && talk.wire.sent == source.peer.sent;
+        boolean whole = source.piped && source.peer.ended && talk.wire.sent == source.peer.sent;
         boolean endedByTheProgram = talk.closeCalled() || talk.idledOut || !talk.pipedWhileOpen;
-        if (talk.peer.sawEnd) {
+        if (talk.peer.sawEnd && talk.seesResets()) {
             talk.check(talk.peer.received == talk.wire.sent, "C3", "the peer saw a clean end with bytes missing");
             talk.check(whole || endedByTheProgram, "C28", "the peer saw a clean end that the source's did not send");
         }
@@ -78,6 +84,7 @@ final class PipeRules implements Rule {
                 || one.thrown != null
                 || one.closeCalled()
                 || one.idledOut
+                || one.hitByFailedProc
                 || one.cutOffAt != Network.NEVER
                 || one.cause instanceof AeLimitException;
     }

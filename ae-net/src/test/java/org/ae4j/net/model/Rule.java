@@ -1,6 +1,5 @@
 package org.ae4j.net.model;
 
-import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
 
@@ -27,6 +26,9 @@ interface Rule {
     /** An open connection was given this many bytes. */
     default void wrote(int count) {}
 
+    /** A connection that was not open was given some bytes. */
+    default void wroteInVain() {}
+
     default void promised(CompletableFuture<Void> whenSent) {}
 
     default void resumed() {}
@@ -41,10 +43,15 @@ interface Rule {
 
     default void beforeSleepProcReturned() {}
 
+    default void beforeSleepProcThrew() {}
+
     default void elapsed(long nanos) {}
 
     /** A callback has held the loop while the peers went on. */
-    default void loopWasHeld() throws IOException {}
+    default void loopWasHeld() {}
+
+    /** A pass has ended, between {@code onOpen} and {@code onClose}. */
+    default void afterStep() {}
 
     /** The connection is open, and the loop is about to sleep: it holds that there is nothing to do. */
     default void atRest() {}

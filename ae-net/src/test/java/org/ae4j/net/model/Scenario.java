@@ -34,14 +34,17 @@ final class Scenario implements AutoCloseable {
     Scenario(Network network, boolean tls, long seed) throws IOException {
         dice = new Dice(seed);
         world = new World(network, tls ? Security.draw(dice) : null, dice);
-        options = tls ? world.settings.toOptions().withTls(world.security.tls()) : world.settings.toOptions();
+        options = tls && !world.startsInTheClear()
+                ? world.settings.toOptions().withTls(world.security.tls())
+                : world.settings.toOptions();
         service = new Service(world, options);
         stormMillis = dice.between(500, 6000);
     }
 
     void play() throws IOException {
         boolean pipes = world.security == null && dice.oneIn(5);
-        for (int number = dice.between(1, pipes ? 2 : 5); number > 0; number--) {
+        int count = world.settings.crowded() && world.security == null ? dice.between(10, 24) : dice.between(1, 5);
+        for (int number = pipes ? (count + 2) / 3 : count; number > 0; number--) {
             if (pipes) {
                 planProxy(2 * number);
             } else {
@@ -74,17 +77,20 @@ final class Scenario implements AutoCloseable {
     }
 
     @Override
-    public void close() {
+    public void close() throws IOException {
         world.calmDown();
         world.closeLoop();
-        world.conversations.forEach(talk -> talk.peer.vanish());
+        world.conversations.forEach(talk -> talk.peer.leave());
+        world.warnings.close();
+        world.scratch.close();
     }
 
     private void planProxy(int number) {
         Conversation near = new Conversation(world, number - 1, false, dice);
         Conversation far = new Conversation(world, number, dice.oneIn(2), dice);
-        planConversation(near.withPipeTo(far, dice));
-        planConversation(far.withPipeTo(near, dice));
+        boolean bothWays = !dice.oneIn(3);
+        planConversation(near.withPartner(far, true, bothWays, dice));
+        planConversation(far.withPartner(near, bothWays, true, dice));
     }
 
     private void planConversation(Conversation talk) {

@@ -4,39 +4,15 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** When output may and must go to the kernel (C5), and what the handler is told of that (C4). */
+/** What the handler is told of the output that has gone to the kernel (C4). */
 final class SendingRules implements Rule {
     private record Promise(CompletableFuture<Void> future, long bytes, boolean doomed) {}
 
     private final Conversation talk;
     private final List<Promise> promises = new ArrayList<>();
-    private long synced;
-    private boolean endIsSynced;
 
     SendingRules(Conversation talk) {
         this.talk = talk;
-    }
-
-    @Override
-    public void beforeSleepProcReturned() {
-        synced = talk.written;
-        endIsSynced = talk.outputShut || talk.closeCalled();
-    }
-
-    @Override
-    public void kernelTookOutput() {
-        if (talk.settings.beforeSleepProc()) {
-            long early = talk.wire.sent - synced;
-            talk.check(early <= 0, "C5", "%d bytes left ahead of the before-sleep proc", early);
-            talk.check(!talk.world.isSkippingProc(), "C5", "bytes left in a pass that skipped the before-sleep proc");
-        }
-    }
-
-    @Override
-    public void kernelTookEnd() {
-        if (talk.settings.beforeSleepProc() && !talk.idledOut && !talk.mayBeCutOff()) {
-            talk.check(endIsSynced, "C5", "the end of the stream left ahead of the before-sleep proc");
-        }
     }
 
     @Override
@@ -62,7 +38,6 @@ final class SendingRules implements Rule {
 
     @Override
     public void atRest() {
-        checkUnsentBytes();
         promises.forEach(p -> talk.check(p.future.isDone() == isKept(p), "C4", "whenSent is wrong at rest: %s", p));
     }
 

@@ -26,7 +26,7 @@ final class Service {
         server = AeServer.builder(world.loop)
                 .options(options)
                 .maxClients(world.settings.maxClients())
-                .listen(World.ANY_PORT, Reception::new);
+                .listen(world.newAddress(), Reception::new);
     }
 
     /** A port that the server has given up may be anybody's, so no peer dials it. */

@@ -10,11 +10,15 @@ import org.ae4j.net.AeConnectionOptions;
 /**
  * The options of one run.
  *
+ * @param unix Unix sockets in place of TCP
+ * @param crowded many peers share a small total limit
  * @param large enough bytes to fill the kernel's buffers and leave a backlog
  * @param readAhead null for each side's default
  * @param idleTimeout zero for none
  */
 record Settings(
+        boolean unix,
+        boolean crowded,
         int sendBuffer,
         int receiveBuffer,
         int large,
@@ -34,19 +38,22 @@ record Settings(
         int sendBuffer = dice.pick(List.of(16, 32, 64, 192)) << 10;
         int receiveBuffer = dice.pick(List.of(4, 8, 16, 64)) << 10;
         int large = 4 * (sendBuffer + receiveBuffer);
+        boolean crowded = dice.oneIn(40);
         return new Settings(
+                dice.oneIn(6),
+                crowded,
                 sendBuffer,
                 receiveBuffer,
                 large,
                 dice.oneIn(2) ? 64 << 10 : dice.size(large) - 1,
                 dice.oneIn(4) ? dice.between(1, large / 2) : AMPLE,
                 dice.oneIn(6) ? dice.between(1, 2 * large) : AMPLE,
-                dice.oneIn(5) ? dice.between(large / 8, 4 * large) : AMPLE,
+                crowded || dice.oneIn(5) ? dice.between(large / 8, 4 * large) : AMPLE,
                 dice.oneIn(2) ? null : dice.oneIn(2),
                 dice.oneIn(4),
                 dice.oneIn(2) ? dice.millis(200, 1500) : 0,
                 dice.millis(300, 2000),
-                dice.oneIn(4) ? dice.between(1, 2) : AMPLE,
+                dice.oneIn(4) ? dice.between(1, crowded ? 12 : 2) : AMPLE,
                 dice.oneIn(2));
     }
 

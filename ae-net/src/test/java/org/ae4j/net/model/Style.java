@@ -11,20 +11,21 @@ import java.util.function.Predicate;
  * @param request the size of one request
  * @param reply how many bytes it writes for each that it takes
  * @param obeysWritable it takes no input while the connection is not writable
- * @param keepsDefaults it leaves {@code onEnd}, {@code onIdle} and {@code onShutdown} to their defaults
  */
 record Style(
-        Appetite appetite,
-        int request,
-        int reply,
-        boolean obeysWritable,
-        boolean keepsDefaults,
-        List<Operation> operations) {
+        Appetite appetite, int request, int reply, boolean obeysWritable, Ending ending, List<Operation> operations) {
     enum Appetite {
         EVERYTHING,
         ONE_REQUEST,
         WHOLE_REQUESTS,
         ANY_PART
+    }
+
+    /** What it does in {@code onEnd} and {@code onShutdown}. Only one that stays open overrides {@code onIdle}. */
+    enum Ending {
+        BY_DEFAULT,
+        CLOSES,
+        STAYS_OPEN
     }
 
     static Style draw(Dice dice, Habits peer, Predicate<Operation> suitable) {
@@ -39,7 +40,8 @@ record Style(
                 1 + peer.request() / dice.size(50),
                 dice.pick(List.of(0, 0, 1, 1, 2)),
                 dice.oneIn(2),
-                dice.oneIn(2),
+                dice.pick(List.of(
+                        Ending.BY_DEFAULT, Ending.BY_DEFAULT, Ending.CLOSES, Ending.STAYS_OPEN, Ending.STAYS_OPEN)),
                 operations);
     }
 

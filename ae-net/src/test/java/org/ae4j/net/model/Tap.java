@@ -1,5 +1,6 @@
 package org.ae4j.net.model;
 
+import static java.net.StandardSocketOptions.SO_LINGER;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import java.io.IOException;
@@ -110,6 +111,7 @@ final class Tap implements AeBackend {
                     wires.get(args[1]).onWrite((int) result - (buffer.position() - start));
                 }
                 case "shutdownOutput" -> wire.onShutdownOutput();
+                case "setOption" -> wire.reset |= args[1].equals(SO_LINGER) && args[2].equals(0);
                 default -> {}
             }
             return result;

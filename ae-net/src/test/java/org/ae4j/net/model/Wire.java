@@ -1,6 +1,7 @@
 package org.ae4j.net.model;
 
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import org.ae4j.Ae;
 import org.ae4j.AeIo;
@@ -16,7 +17,11 @@ final class Wire {
     long read;
 
     boolean endSent;
+    /** The library asked for a reset. */
+    boolean reset;
+
     boolean closed;
+    final long openedAt;
     long closedAt = Network.NEVER;
     /** When a call on the socket first threw. */
     long failedAt = Network.NEVER;
@@ -30,6 +35,7 @@ final class Wire {
         this.talk = talk;
         this.io = io;
         this.fd = fd;
+        openedAt = talk.now();
     }
 
     void onWrite(long count) {
@@ -78,12 +84,19 @@ final class Wire {
         return failedAt != Network.NEVER;
     }
 
-    boolean isReadable() throws IOException {
-        return !closed && io.await(fd, Ae.READABLE, 0) != Ae.NONE;
+    boolean isReadable() {
+        try {
+            return !closed && io.await(fd, Ae.READABLE, 0) != Ae.NONE;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     /** Bytes of output that are known to be unacknowledged. Asking uses up a pending reset, so ask only at the end. */
     int unacknowledged() {
+        if (talk.settings.unix()) {
+            return 0;
+        }
         try {
             return closed ? unacknowledgedAtClose : Math.max(0, io.unacknowledged(fd) - (endSent ? 1 : 0));
         } catch (IOException reset) {

@@ -7,6 +7,8 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.net.UnixDomainSocketAddress;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -31,6 +33,9 @@ final class World {
     final Security security;
 
     final Journal journal;
+    final Rule3MemoryIsCounted memory = new Rule3MemoryIsCounted(this);
+    final Scratch scratch = new Scratch();
+    final Warnings warnings = new Warnings();
     final Tap tap = new Tap(this);
     final AeEventLoop loop;
     final List<Conversation> conversations = new ArrayList<>();
@@ -50,13 +55,15 @@ final class World {
     private long lastEvent;
     private long lastEventAt;
     private long fruitlessPasses;
-    private long mostHeld;
+    private boolean resting;
+    private long procFailsAt;
 
     World(Network network, Security security, Dice dice) {
         this.security = security;
         this.network = network;
         this.dice = dice.fork();
         settings = Settings.draw(dice);
+        procFailsAt = dice.oneIn(3) ? dice.millis(0, 2000) : Network.NEVER;
         journal = new Journal(network::now);
         loop = Ae.builder()
                 .backend(tap)
@@ -76,18 +83,17 @@ final class World {
         return journal.count() == lastEvent ? now() - lastEventAt : 0;
     }
 
-    /** Notes how much input and output the connections hold between them. */
-    void weigh() {
-        mostHeld = Math.max(
-                mostHeld,
-                conversations.stream()
-                        .filter(Conversation::isLive)
-                        .mapToLong(talk -> talk.backlog.mostInMemory() + talk.wire.read - talk.taken)
-                        .sum());
+    SocketAddress newAddress() {
+        return settings.unix() ? UnixDomainSocketAddress.of(scratch.newPath()) : ANY_PORT;
     }
 
-    long mostHeld() {
-        return mostHeld;
+    boolean startsInTheClear() {
+        return security != null && security.startsInTheClear();
+    }
+
+    /** Whether the last pass found nothing to do, and would have slept. */
+    boolean isResting() {
+        return resting;
     }
 
     /** From now on the handlers do nothing at random, and the peers hurry. */
@@ -129,6 +135,9 @@ final class World {
         programAgenda.takeDue(now());
         long eventsBefore = journal.count();
         boolean rests = loopClosed || (pass() && journal.count() == eventsBefore && !loopClosed);
+        resting = rests;
+        memory.afterStep(rests);
+        tellLive(Rule::afterStep);
         if (rests) {
             conversations.stream()
                     .filter(talk -> talk.isOpen() && !talk.mayBeCutOff())
@@ -148,11 +157,7 @@ final class World {
             for (long end = now() + nanos; now() < end; peerAgenda.takeDue(now())) {
                 elapse(Math.min(end, peerAgenda.nextTime()) - now());
             }
-            for (Conversation talk : conversations) {
-                for (Rule rule : talk.isLive() ? talk.rules() : List.<Rule>of()) {
-                    rule.loopWasHeld();
-                }
-            }
+            tellLive(Rule::loopWasHeld);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -181,11 +186,19 @@ final class World {
         for (int due = forBeforeSleepProc.size(); due > 0 && !forBeforeSleepProc.isEmpty(); due--) {
             forBeforeSleepProc.remove().run();
         }
-        if (!calm && !loopClosed && dice.oneIn(20)) {
+        // It throws once, most often while output is waiting.
+        if (!calm && !loopClosed && now() >= procFailsAt && (hasUnsentOutput() || dice.oneIn(20))) {
+            journal.note("the before-sleep proc", "throws");
+            tellLive(Rule::beforeSleepProcThrew);
+            procFailsAt = Network.NEVER;
             procFailed = true;
             throw new IllegalStateException(FAILED_SYNC);
         }
         tellLive(Rule::beforeSleepProcReturned);
+    }
+
+    private boolean hasUnsentOutput() {
+        return conversations.stream().anyMatch(talk -> talk.isLive() && talk.connection.unsentBytes() > 0);
     }
 
     private void elapse(long nanos) throws IOException {
