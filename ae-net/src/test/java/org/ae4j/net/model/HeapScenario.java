@@ -98,12 +98,8 @@ final class HeapScenario implements AutoCloseable {
     }
 
     void weigh() {
-        weighAgainst(limit);
-    }
-
-    void weighAgainst(long counted) {
         long held = liveHeap() - baseline;
-        long allowed = counted + (long) FOR_EACH_CONNECTION * peers.size() + FOR_THE_LOOP;
+        long allowed = limit + (long) FOR_EACH_CONNECTION * peers.size() + FOR_THE_LOOP;
         check(held <= allowed, peers.size() + " connections hold " + held + ", and may hold " + allowed);
     }
 

@@ -59,11 +59,17 @@ final class InputRules implements Rule {
 
     @Override
     public void atRest() {
-        boolean heldBack = !talk.connection.isWritable() && !talk.settings.fullDuplex();
+        boolean heldBack = !talk.connection.isWritable() && (!talk.settings.fullDuplex() || mayHoldTooMuch());
         if (!talk.paused && !heldBack && !talk.closesByDefault()) {
             talk.check(!owed, "C7", "%d bytes that were left are not offered again", talk.offered - talk.taken);
             talk.check(talk.offered == talk.wire.read, "C7", "%d bytes are stranded", talk.wire.read - talk.offered);
         }
+    }
+
+    /** Even under full duplex, input waits for the drain once the handler has left more than there is room for. */
+    private boolean mayHoldTooMuch() {
+        long room = talk.settings.hasTightTotal() ? 16 << 10 : Long.MAX_VALUE;
+        return talk.wire.read - talk.taken > Math.min(room, talk.settings.maxInput());
     }
 
     private void checkNothingWasDropped() {

@@ -63,6 +63,7 @@ final class LimitRules implements Rule {
                         "C12",
                         "onData came while it was not writable");
                 gotInputWhileBlocked = isBlocked();
+                answeredWhileBlocked &= isBlocked();
             }
             case CLOSE -> checkLimitWasPassed();
             default -> {}

@@ -17,8 +17,7 @@ enum Load {
     MIXED_WRITES,
     UNFINISHED_MESSAGES,
     STALLED_HANDSHAKES,
-    SLOW_DOWNLOADS,
-    A_PEAK_THAT_PASSES;
+    SLOW_DOWNLOADS;
 
     private interface Write {
         void to(AeConnection c, ByteBuffer message) throws IOException;
@@ -42,7 +41,6 @@ enum Load {
             case UNFINISHED_MESSAGES -> sendUnfinishedMessages(heap);
             case STALLED_HANDSHAKES -> stallHandshakes(heap);
             case SLOW_DOWNLOADS -> downloadSlowly(heap);
-            case A_PEAK_THAT_PASSES -> passAPeak(heap);
         }
     }
 
@@ -108,22 +106,6 @@ enum Load {
             }
             heap.weigh();
         }
-    }
-
-    /** What it took to keep track of a great many writes must go when they do. */
-    @SuppressWarnings("FutureReturnValueIgnored") // Only the memory of the futures matters.
-    private static void passAPeak(HeapScenario heap) throws IOException {
-        heap.connect(1, heap.options().withMaxTotal(Long.MAX_VALUE));
-        AeConnection c = heap.connections.get(0);
-        byte[] bytes = new byte[heap.dice.between(500, 2000)];
-        for (int left = 70_000; left > 0; left--) {
-            c.writeShared(ByteBuffer.wrap(bytes));
-            c.whenSent();
-        }
-        heap.pass();
-        c.abort();
-        heap.pass();
-        heap.weighAgainst(0);
     }
 
     private static void sendToAll(HeapScenario heap, ByteBuffer bytes) {

@@ -30,6 +30,8 @@ interface Network extends AutoCloseable {
     /** How many bytes a peer with this receive buffer can read without the sender being able to tell. */
     int unseenProgress(int receiveBuffer);
 
+    boolean countsAcknowledgements();
+
     /** How many of the last bytes may be taken for delivered when they are not. */
     int unseenTail();
 

@@ -77,6 +77,11 @@ final class RealNetwork implements Network {
     }
 
     @Override
+    public boolean countsAcknowledgements() {
+        return countsAcknowledgements;
+    }
+
+    @Override
     public int unseenTail() {
         return countsAcknowledgements ? 0 : 2 << 10;
     }

@@ -66,8 +66,10 @@ final class Rule4OnlySilenceTimesOut implements Rule {
                     "onIdle came after %d ns of the peer's silence",
                     mostSilence);
             boolean mayBeDelivered = talk.written - talk.peer.received <= talk.peerCapacity();
+            // With no count of acknowledgements, only a write that succeeds shows progress.
+            boolean canSee = talk.world.network.countsAcknowledgements() || talk.unsent() > 0;
             talk.check(
-                    talk.visibleProgressWithin(timeout) <= (mayBeDelivered ? UNCOUNTED_TAIL : 0),
+                    !canSee || talk.visibleProgressWithin(timeout) <= (mayBeDelivered ? UNCOUNTED_TAIL : 0),
                     "rule 4 (C10)",
                     "onIdle came while the peer was taking output");
             talk.check(

@@ -77,6 +77,11 @@ final class SimulatedNetwork implements Network {
     }
 
     @Override
+    public boolean countsAcknowledgements() {
+        return true;
+    }
+
+    @Override
     public int unseenTail() {
         return 0;
     }

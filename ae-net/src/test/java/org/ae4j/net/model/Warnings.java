@@ -13,7 +13,7 @@ final class Warnings implements AutoCloseable {
 
     Warnings() {
         LOG.setFilter(record -> {
-            if (record.getLevel().equals(Level.WARNING) && record.getMessage().contains("onEnd")) {
+            if (record.getLevel().equals(Level.WARNING) && (record.getMessage() + record.getThrown()).contains("onEnd")) {
                 ofDroppedWrites++;
             }
             return false;
