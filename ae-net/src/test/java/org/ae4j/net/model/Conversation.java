@@ -10,7 +10,7 @@ import org.ae4j.net.AeLimitException;
 
 /** One connection under test and its peer: the facts that the handler has seen and made, for the rules to judge. */
 final class Conversation {
-    private static final int PEERS_TLS_BUFFERS = 40 << 10, FILE_PAGES = 128 << 10;
+    private static final int PEERS_TLS_BUFFERS = 40 << 10;
 
     final World world;
     final Settings settings;
@@ -188,8 +188,7 @@ final class Conversation {
 
     /** The most output that can seem delivered while the peer has not read it. */
     int peerCapacity() {
-        // What a Unix socket has taken is with the peer already, and a file's pages may overshoot its buffer.
-        int unix = settings.unix() ? 2 * settings.sendBuffer() + FILE_PAGES : 0;
+        int unix = settings.unix() ? world.network.unixCapacity(settings.sendBuffer()) : 0;
         return world.network.unseenProgress(settings.receiveBuffer()) + unix + (isSecure() ? PEERS_TLS_BUFFERS : 0);
     }
 

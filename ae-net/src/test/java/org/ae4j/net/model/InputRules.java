@@ -5,6 +5,9 @@ import org.ae4j.net.AeLimitException;
 
 /** Input reaches the handler without a push (C7), and ahead of a failure (C6). */
 final class InputRules implements Rule {
+    /** How much data fits in a record that is as short as an alert with its padding. */
+    private static final int LONGEST_ALERT = 18;
+
     private final Conversation talk;
     /** The handler left bytes that must come again, with no new input, as soon as it can be given any. */
     private boolean owed;
@@ -62,8 +65,14 @@ final class InputRules implements Rule {
         boolean heldBack = !talk.connection.isWritable() && (!talk.settings.fullDuplex() || mayHoldTooMuch());
         if (!talk.paused && !heldBack && !talk.closesByDefault()) {
             talk.check(!owed, "C7", "%d bytes that were left are not offered again", talk.offered - talk.taken);
-            talk.check(talk.offered == talk.wire.read, "C7", "%d bytes are stranded", talk.wire.read - talk.offered);
+            long stranded = talk.wire.read - talk.offered;
+            talk.check(stranded <= (mayWaitAsAnAlert() ? LONGEST_ALERT : 0), "C7", "%d bytes are stranded", stranded);
         }
+    }
+
+    /** With no half-close, a record that may be {@code close_notify} stays unopened until the output has left. */
+    private boolean mayWaitAsAnAlert() {
+        return talk.isSecure() && !talk.world.security.hasHalfClose() && talk.unsent() > 0;
     }
 
     /** Even under full duplex, input waits for the drain once the handler has left more than there is room for. */

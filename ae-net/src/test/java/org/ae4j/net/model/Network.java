@@ -30,6 +30,9 @@ interface Network extends AutoCloseable {
     /** How many bytes a peer with this receive buffer can read without the sender being able to tell. */
     int unseenProgress(int receiveBuffer);
 
+    /** How much output a Unix socket with this send buffer can take that its peer has not read. */
+    int unixCapacity(int sendBuffer);
+
     boolean countsAcknowledgements();
 
     /** How many of the last bytes may be taken for delivered when they are not. */

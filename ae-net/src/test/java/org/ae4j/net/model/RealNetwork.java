@@ -76,6 +76,12 @@ final class RealNetwork implements Network {
         return 4 * receiveBuffer + (countsAcknowledgements ? 0 : 128 << 10);
     }
 
+    /** Linux lets the pages of one {@code sendfile} overshoot the buffer by far. */
+    @Override
+    public int unixCapacity(int sendBuffer) {
+        return 2 * sendBuffer + Content.LONGEST_PIECE;
+    }
+
     @Override
     public boolean countsAcknowledgements() {
         return countsAcknowledgements;

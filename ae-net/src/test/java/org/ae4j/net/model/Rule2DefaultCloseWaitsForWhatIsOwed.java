@@ -51,7 +51,7 @@ final class Rule2DefaultCloseWaitsForWhatIsOwed implements Rule {
     public void socketClosed() {
         boolean hadAPlace = talk.wire.sent > 0 && !talk.isClient;
         if (talk.connection == null && hadAPlace && !talk.mayHaveFailedItsHandshake()) {
-            check(talk.wasCutShort(), "its handshake was given up before its time");
+            check(talk.wasCutShort() || talk.settings.hasTightTotal(), "its handshake was given up before its time");
         }
     }
 

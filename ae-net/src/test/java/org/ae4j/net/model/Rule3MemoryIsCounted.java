@@ -57,7 +57,7 @@ final class Rule3MemoryIsCounted {
         if (talk.isProxy()) {
             return talk.connection.unsentBytes();
         }
-        // A default close drops the input.
-        return talk.backlog.leastInMemory() + (talk.closesByDefault() ? 0 : talk.wire.read - talk.taken);
+        boolean dropsInput = talk.closesByDefault() || talk.mayBeCutOff();
+        return talk.backlog.leastInMemory() + (dropsInput ? 0 : talk.wire.read - talk.taken);
     }
 }

@@ -77,6 +77,11 @@ final class SimulatedNetwork implements Network {
     }
 
     @Override
+    public int unixCapacity(int sendBuffer) {
+        return sendBuffer;
+    }
+
+    @Override
     public boolean countsAcknowledgements() {
         return true;
     }
