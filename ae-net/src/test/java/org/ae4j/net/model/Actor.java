@@ -4,7 +4,9 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.ae4j.net.AeConnection;
@@ -20,6 +22,7 @@ class Actor implements AeHandler {
     private final Conversation talk;
     private final World world;
     private final Dice dice;
+    private final List<byte[]> lent = new ArrayList<>();
     private int operationsLeft;
     private long toStream;
     private int futuresOwed;
@@ -157,11 +160,14 @@ class Actor implements AeHandler {
         writeShared(direct ? talk.output.directPiece(talk.written, count) : talk.output.piece(talk.written, count));
     }
 
-    /** The peer gets zeros if the buffer is read once its future is done. */
+    /** The peer gets zeros if the buffer is read once any later {@code whenSent} is done. */
     void writeSharedAndReuse(int most) {
         byte[] bytes = talk.output.copy(talk.written, Math.min(most, Content.LONGEST_PIECE));
         writeShared(ByteBuffer.wrap(bytes));
-        afterSending(sent -> Arrays.fill(bytes, (byte) 0));
+        lent.add(bytes);
+        if (dice.oneIn(2)) {
+            whenSent();
+        }
     }
 
     void writeFile(int most) {
@@ -292,7 +298,9 @@ class Actor implements AeHandler {
         CompletableFuture<Void> sent = talk.connection.whenSent();
         talk.tell(rule -> rule.promised(sent));
         futuresOwed += owed;
+        List<byte[]> reusable = List.copyOf(lent);
         sent.whenComplete((done, failure) -> {
+            reusable.forEach(bytes -> Arrays.fill(bytes, (byte) 0));
             try {
                 then.accept(failure == null);
             } catch (RuntimeException e) {

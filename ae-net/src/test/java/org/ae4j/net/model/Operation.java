@@ -18,6 +18,12 @@ enum Operation {
         actor.write(actor.anySize());
         actor.close();
     }),
+    WRITE_TOO_LATE(1, (actor, dice) -> {
+        actor.writeSharedAndReuse(actor.large());
+        actor.close();
+        actor.write(1);
+        actor.whenSent();
+    }),
     WHEN_SENT(3, (actor, dice) -> actor.whenSent()),
     PAUSE(2, (actor, dice) -> actor.pauseFor(dice.millis(1, 3000))),
     RESUME(1, (actor, dice) -> actor.resume()),
