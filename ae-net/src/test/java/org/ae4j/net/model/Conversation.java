@@ -108,9 +108,10 @@ final class Conversation {
         return peer.tls != null;
     }
 
-    /** Whether the peer can tell a cut stream from a whole one. In the clear, a Unix socket has no means to. */
+    /** Whether the peer can tell a cut stream from a whole one. A Unix socket has no reset, but TLS has its own end. */
     boolean seesResets() {
-        return !settings.unix() || (isSecure() && peer.tls.isEstablished());
+        // A handshake that fails ends with an alert, after which the peer expects no more.
+        return isSecure() && peer.received >= peer.greeting ? peer.tls.isEstablished() : !settings.unix();
     }
 
     long now() {

@@ -122,6 +122,8 @@ final class PipeActor extends Actor {
             talk.piped = true;
             talk.paused = false;
             call(() -> talk.connection.pipeTo(other.connection));
+        } else {
+            resume();
         }
     }
 

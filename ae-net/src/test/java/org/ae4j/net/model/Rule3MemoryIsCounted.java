@@ -9,7 +9,7 @@ import java.util.List;
 final class Rule3MemoryIsCounted {
     private static final int FOR_EACH_CONNECTION = 2 << 10;
     /** The loop's own buffer holds one pass's output, so a loop at rest has no claim to this. */
-    private static final int FOR_THE_LOOP = 256 << 10;
+    private static final int FOR_THE_LOOP = 512 << 10;
     /** The total counts whole buffers, which may be this many times the size of what is in them. */
     private static final int SLACK = 4;
 

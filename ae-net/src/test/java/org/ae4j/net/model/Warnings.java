@@ -13,7 +13,8 @@ final class Warnings implements AutoCloseable {
 
     Warnings() {
         LOG.setFilter(record -> {
-            if (record.getLevel().equals(Level.WARNING) && (record.getMessage() + record.getThrown()).contains("onEnd")) {
+            if (record.getLevel().equals(Level.WARNING)
+                    && (record.getMessage() + record.getThrown()).contains("onEnd")) {
                 ofDroppedWrites++;
             }
             return false;
