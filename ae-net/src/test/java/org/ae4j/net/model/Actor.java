@@ -311,7 +311,7 @@ class Actor implements AeHandler {
     }
 
     private void inATask(boolean inTime, Runnable code) {
-        int owed = inTime && talk.isOpen() ? 1 : 0;
+        int owed = (inTime && talk.isOpen()) ? 1 : 0;
         tasksOwed += owed;
         (dice.oneIn(8) ? Place.TASK_FROM_ANOTHER_THREAD : Place.TASK).run(world, () -> {
             code.run();

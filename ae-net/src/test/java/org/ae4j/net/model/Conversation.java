@@ -111,7 +111,7 @@ final class Conversation {
     /** Whether the peer can tell a cut stream from a whole one. A Unix socket has no reset, but TLS has its own end. */
     boolean seesResets() {
         // A handshake that fails ends with an alert, after which the peer expects no more.
-        return isSecure() && peer.received >= peer.greeting ? peer.tls.isEstablished() : !settings.unix();
+        return (isSecure() && peer.received >= peer.greeting) ? peer.tls.isEstablished() : !settings.unix();
     }
 
     long now() {

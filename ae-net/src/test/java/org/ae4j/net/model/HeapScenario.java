@@ -53,7 +53,7 @@ final class HeapScenario implements AutoCloseable {
     private long baseline;
 
     private HeapScenario(Load load, long seed) {
-        dice = new Dice(seed * Load.values().length + load.ordinal());
+        dice = new Dice(seed + load.name().hashCode());
         limit = dice.between(2 << 20, 4 << 20);
         name = "seed " + seed + ", " + load + ", a limit of " + limit;
     }

@@ -89,9 +89,9 @@ final class Peer {
 
     boolean isAt(SocketAddress other) {
         // A socket that is still connecting may know only its port.
-        return address instanceof InetSocketAddress mine && other instanceof InetSocketAddress theirs
+        return (address instanceof InetSocketAddress mine && other instanceof InetSocketAddress theirs)
                 ? mine.getPort() == theirs.getPort()
-                : address != null && address.equals(other);
+                : (address != null && address.equals(other));
     }
 
     /** How much it read after the one time and up to the other. */

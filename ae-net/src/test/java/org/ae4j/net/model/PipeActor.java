@@ -79,7 +79,8 @@ final class PipeActor extends Actor {
         if (talk.piped && talk.pipedWhileOpen && !talk.peer.ended) {
             return "the pipe from it";
         }
-        return other.piped && talk.pipedWhileOpen && other.isOpen() && !other.peer.ended ? "the pipe to it" : null;
+        boolean isFed = other.piped && talk.pipedWhileOpen && other.isOpen() && !other.peer.ended;
+        return isFed ? "the pipe to it" : null;
     }
 
     @Override

@@ -34,7 +34,7 @@ final class Scenario implements AutoCloseable {
     Scenario(Network network, boolean tls, long seed) throws IOException {
         dice = new Dice(seed);
         world = new World(network, tls ? Security.draw(dice) : null, dice);
-        options = tls && !world.startsInTheClear()
+        options = (tls && !world.startsInTheClear())
                 ? world.settings.toOptions().withTls(world.security.tls())
                 : world.settings.toOptions();
         service = new Service(world, options);
@@ -43,7 +43,7 @@ final class Scenario implements AutoCloseable {
 
     void play() throws IOException {
         boolean pipes = world.security == null && dice.oneIn(5);
-        int count = world.settings.crowded() && world.security == null ? dice.between(10, 24) : dice.between(1, 5);
+        int count = (world.settings.crowded() && world.security == null) ? dice.between(10, 24) : dice.between(1, 5);
         for (int number = pipes ? (count + 2) / 3 : count; number > 0; number--) {
             if (pipes) {
                 planProxy(2 * number);

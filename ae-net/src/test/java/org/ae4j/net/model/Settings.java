@@ -48,7 +48,7 @@ record Settings(
                 dice.oneIn(2) ? 64 << 10 : dice.size(large) - 1,
                 dice.oneIn(4) ? dice.between(1, large / 2) : AMPLE,
                 dice.oneIn(6) ? dice.between(1, 2 * large) : AMPLE,
-                crowded || dice.oneIn(5) ? dice.between(large / 8, 4 * large) : AMPLE,
+                (crowded || dice.oneIn(5)) ? dice.between(large / 8, 4 * large) : AMPLE,
                 dice.oneIn(2) ? null : dice.oneIn(2),
                 dice.oneIn(4),
                 dice.oneIn(2) ? dice.millis(200, 1500) : 0,
