@@ -34,7 +34,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 class ConnectionModelTest {
     private static final String SIMULATOR = "sim", HEAP = "heap";
     private static final int SIMULATED_SEEDS = 1200, REAL_SEEDS = 220;
-    private static final int SIMULATED_TLS_SEEDS = 30, REAL_TLS_SEEDS = 8;
+    private static final int SIMULATED_TLS_SEEDS = 50, REAL_TLS_SEEDS = 8;
     private static final int GROUP_SEEDS = 12;
     private static final Duration STUCK = Duration.ofMinutes(1);
 

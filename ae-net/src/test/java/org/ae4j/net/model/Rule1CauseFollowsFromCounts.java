@@ -50,10 +50,9 @@ final class Rule1CauseFollowsFromCounts implements Rule {
         check(!talk.idledOut, "the default onIdle closed it with no cause");
         check(!talk.wroteInVain, "a write was dropped, and the cause is null");
         check(talk.wire.sent >= talk.written, "the cause is null with %d unsent", talk.written - talk.wire.sent);
-        if (!talk.isSecure()) {
-            int unacknowledged = talk.wire.unacknowledged();
-            check(unacknowledged <= unseen, "the cause is null with %d unacknowledged", unacknowledged);
-        }
+        // Records are longer than their data, so this holds under TLS too.
+        long unacknowledged = talk.written - (talk.wire.sent - talk.wire.unacknowledged());
+        check(unacknowledged <= unseen, "the cause is null with %d unacknowledged", unacknowledged);
         long late = talk.written - talk.peer.mostItCouldGet;
         check(late <= unseen, "the cause is null, but %d were sent after the peer had left", late);
         long unread = talk.written - talk.peer.received;

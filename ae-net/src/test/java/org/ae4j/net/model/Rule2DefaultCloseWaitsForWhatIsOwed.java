@@ -49,8 +49,8 @@ final class Rule2DefaultCloseWaitsForWhatIsOwed implements Rule {
 
     @Override
     public void socketClosed() {
-        boolean hadAPlace = talk.wire.sent > 0 && !talk.isClient;
-        if (talk.connection == null && hadAPlace && !talk.mayHaveFailedItsHandshake()) {
+        boolean hadAPlace = talk.wire.sent > 0 || talk.world.conversations.size() <= talk.settings.maxClients();
+        if (talk.connection == null && !talk.isClient && hadAPlace && !talk.mayHaveFailedItsHandshake()) {
             check(talk.wasCutShort() || talk.settings.hasTightTotal(), "its handshake was given up before its time");
         }
     }

@@ -115,6 +115,11 @@ final class Scenario implements AutoCloseable {
     }
 
     private void planEnding() {
+        if (world.security != null && dice.oneIn(4)) {
+            // Handshakes are soon over, so a shutdown at any time would seldom meet one.
+            long grace = dice.oneIn(3) ? 0 : dice.millis(0, 3000);
+            world.programAgenda.at(dice.millis(1, 200), () -> Place.TASK.run(world, () -> service.shutDown(grace)));
+        }
         if (dice.oneIn(4)) {
             long grace = dice.millis(0, 3000);
             inTheStorm(() -> service.shutDown(grace));
