@@ -77,6 +77,16 @@ final class SimulatedNetwork implements Network {
     }
 
     @Override
+    public int unixCapacity(int sendBuffer) {
+        return sendBuffer;
+    }
+
+    @Override
+    public boolean countsAcknowledgements() {
+        return true;
+    }
+
+    @Override
     public int unseenTail() {
         return 0;
     }
