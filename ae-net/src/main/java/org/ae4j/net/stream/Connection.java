@@ -682,7 +682,7 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
     /** An event that comes again before it has been acted on must be switched off, or the loop would spin on it. */
     @Override
     public void onReadable() {
-        if (!input.onReadable()) {
+        if (!input.onReadable() && !(awaitsTurn && connections.excuseRepeat())) {
             transport.watchInput(false);
         }
         advance(false);

@@ -56,6 +56,7 @@ public final class Connections<C extends Connections.Member> {
     private final Runnable flush = this::flush;
     private final ArrayDeque<Runnable> afterReport = new ArrayDeque<>();
     private int size;
+    private int repeats;
     /** How much output has been copied since the last flush. */
     private long gathered;
 
@@ -197,6 +198,14 @@ public final class Connections<C extends Connections.Member> {
         queue();
     }
 
+    /**
+     * One who waits for a turn may keep its event, which saves two system calls. Returns false once more have repeated than
+     * wait, since then passes are going by without a flush.
+     */
+    boolean excuseRepeat() {
+        return ++repeats <= turns.size();
+    }
+
     void gathered(int count) {
         gathered += count;
     }
@@ -220,6 +229,7 @@ public final class Connections<C extends Connections.Member> {
         try {
             sendAll(false);
             gathered = 0;
+            repeats = 0;
             buffers.lastMessage().forget();
             while (!sent.isEmpty()) {
                 sent.removeFirst().advance(false);
