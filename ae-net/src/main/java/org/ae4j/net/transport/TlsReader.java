@@ -95,6 +95,11 @@ final class TlsReader {
                 || (stream == Stream.HELD && !outputWaits);
     }
 
+    /** In TLS 1.3 a record that is held back may as well be a short message, so it proves nothing. */
+    boolean hasHungUp() {
+        return dry || failure != null || stream == Stream.ENDED || (stream == Stream.HELD && !isTls13);
+    }
+
     /** Takes the handshake as far as the input allows, and returns whether it is complete. */
     boolean handshake() throws IOException {
         if (!hasBegun()) {

@@ -157,6 +157,11 @@ public final class TlsTransport implements Transport, Transport.Events {
     }
 
     @Override
+    public boolean hasHungUp() {
+        return reader.hasHungUp();
+    }
+
+    @Override
     public boolean isHandshaking() {
         return state == State.CLEAR || state == State.HANDSHAKING;
     }

@@ -35,6 +35,11 @@ public interface Transport extends Sink {
         return false;
     }
 
+    /** Whether the peer is known to have ended or failed, even if {@link #read} has yet to say so. */
+    default boolean hasHungUp() {
+        return false;
+    }
+
     /** Whether a handshake has yet to end. */
     default boolean isHandshaking() {
         return false;
