@@ -2,10 +2,13 @@ package org.ae4j.net;
 
 import java.io.IOException;
 import java.net.SocketAddress;
+import java.net.SocketOption;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import javax.net.ssl.SSLSession;
 import org.ae4j.AeEventLoop;
 
@@ -48,6 +51,22 @@ public interface AeConnection {
      */
     void writeShared(ByteBuffer bytes);
 
+    /**
+     * Keeps this place in the output for bytes that are still being made. Call it on the loop's thread; the stage may complete
+     * on any. Later writes, {@link #whenSent} and {@link #close} wait behind it, as do the default {@code onEnd} and {@code
+     * onShutdown}. The wait is no idleness of the peer's, so give the stage a time-out if it may never complete.
+     *
+     * <p>The buffer's position does not move, and its bytes must not change afterwards. Towards the high-water mark, a reply
+     * that is still to come counts as 1 KiB. So by default the 65th makes the connection {@linkplain #isWritable unwritable}.
+     *
+     * <p>If the stage fails or gives null, the peer sees a reset and {@link AeHandler#onClose} gets the cause. If the
+     * connection fails or is not open, the stage is cancelled. So give each connection its own {@link CompletableFuture#copy}
+     * of a future that several share.
+     *
+     * @throws IllegalStateException after {@link #shutdownOutput}
+     */
+    void writeLater(CompletionStage<ByteBuffer> bytes);
+
     /** Writes a whole file, at the size that it has now. See {@link #writeFile(Path, long, long)}. */
     void writeFile(Path file) throws IOException;
 
@@ -88,8 +107,8 @@ public interface AeConnection {
      * <p>Input that the handler has not consumed goes to the handshake at once, and never to the handler. So in {@code
      * onData}, move the buffer's position past the request before you call this.
      *
-     * @throws IllegalStateException if the connection uses TLS already, after {@link #shutdownOutput}, or if it is a
-     *     client that has no name to check the server's certificate against
+     * @throws IllegalStateException if the connection uses TLS already, after {@link #shutdownOutput}, while
+     *     {@link #writeLater} waits, or if it is a client that has no name to check the server's certificate against
      */
     void startTls(AeTls tls);
 
@@ -161,6 +180,31 @@ public interface AeConnection {
 
     /** The peer's address. It is known in every call of the handler, after a reset and in {@code onClose} too. */
     SocketAddress remoteAddress() throws IOException;
+
+    /**
+     * Replaces the {@linkplain AeConnectionOptions#withIdleTimeout idle time-out}, and starts it again. Zero means none.
+     *
+     * @throws IllegalArgumentException if it is negative
+     */
+    void setIdleTimeout(Duration timeout);
+
+    /**
+     * Reads one of the socket options that {@link org.ae4j.AeIo} lists.
+     *
+     * @throws UnsupportedOperationException if the option is not listed, or this system lacks it
+     * @throws IOException if this kind of socket lacks it, or the socket has closed. The connection is not harmed
+     */
+    <T> T getOption(SocketOption<T> option) throws IOException;
+
+    /** Sets a socket option, and throws as {@link #getOption} does. */
+    <T> void setOption(SocketOption<T> option, T value) throws IOException;
+
+    /** What it has sent, received and buffered, and what it waits for. It works in and after {@code onClose} too. */
+    AeConnectionStats stats();
+
+    /** The local address, the peer's, and the state. Any thread may ask. */
+    @Override
+    String toString();
 
     /** The loop that runs this connection. Any thread may ask. */
     AeEventLoop loop();

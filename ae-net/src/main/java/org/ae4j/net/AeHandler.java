@@ -42,17 +42,36 @@ public interface AeHandler {
      * gets for that connection. The default logs the cause at {@code DEBUG}.
      */
     default void onHandshakeFailure(AeConnection c, Throwable cause) {
-        Log.handshakeFailed(cause);
+        Log.handshakeFailed(c, cause);
     }
 
     /** The connection is open. This is the first call, and with TLS it follows the handshake. */
     default void onOpen(AeConnection c) throws IOException {}
 
     /**
-     * The peer has finished sending, and may still be reading. Override this if replies may still be on their way from
-     * a timer or another thread, unless you pause reading meanwhile.
+     * The peer has ended its stream or reset the connection. It is called once, even while reading is paused, and so ahead of
+     * input that still waits, and of {@code onEnd}. It is the place to stop work for a client that has left. A peer that has
+     * only ended its stream may still be reading, though, and no system tells the two apart.
      *
-     * <p>The default closes the connection once nothing is owed: unsent output, {@link #onDrain}, a {@linkplain
+     * <p>It is not called after {@link AeConnection#close}. Behind more than 16 KiB of waiting input, it comes only once the
+     * handler has taken that.
+     */
+    default void onHangUp(AeConnection c) throws IOException {}
+
+    /**
+     * As {@link #onEnd(AeConnection)}, which the default calls, with the bytes that {@code onData} has left.
+     *
+     * @param unread perhaps empty, and lent as the buffer of {@link #onData} is
+     */
+    default void onEnd(AeConnection c, ByteBuffer unread) throws IOException {
+        onEnd(c);
+    }
+
+    /**
+     * The peer has finished sending, and may still be reading. Override this if replies may still be on their way from
+     * a timer or another thread, unless you use {@link AeConnection#writeLater} or pause reading meanwhile.
+     *
+     * <p>The default closes the connection once nothing is owed: unsent output, a reply, {@link #onDrain}, a {@linkplain
      * AeConnection#pipeTo pipe} in either direction, a TLS handshake, {@link AeConnection#whenSent}, and the tasks that are
      * queued on the loop by then. A write after that gives a cause and a reset, or after {@link #onClose} a warning.
      */
@@ -77,7 +96,7 @@ public interface AeHandler {
     /**
      * A graceful shutdown has begun, so finish the work in hand and close within the grace period. The default closes
      * in the same way as that of {@link #onEnd}. Override it if replies may still be on their way from a timer or
-     * another thread.
+     * another thread, other than by {@link AeConnection#writeLater}.
      */
     default void onShutdown(AeConnection c) throws IOException {
         Connection.closeByDefault(c);
@@ -96,7 +115,7 @@ public interface AeHandler {
      */
     default void onClose(AeConnection c, @Nullable Throwable cause) {
         if (cause != null) {
-            Log.closed(cause);
+            Log.closed(c, cause);
         }
     }
 }

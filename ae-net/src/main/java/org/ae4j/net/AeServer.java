@@ -7,6 +7,7 @@ import java.net.SocketAddress;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.ae4j.AeEventLoop;
 import org.ae4j.net.endpoint.Inherited;
@@ -69,6 +70,29 @@ public interface AeServer extends AutoCloseable {
 
     /** How many clients have been turned away because the server had reached {@link Builder#maxClients}. */
     long refused();
+
+    /** The heap that the clients' buffers took at the end of each loop's last pass. A shared buffer counts for each that has it. */
+    long bufferedBytes();
+
+    /**
+     * Gives the action each connection that has had {@code onOpen} and not {@code onClose}, on that connection's own loop.
+     * For the caller's own loop it does so before it returns. Each other loop gets a task, so a task that you give it
+     * afterwards runs when the action has finished there.
+     */
+    void forEachConnection(Consumer<AeConnection> action);
+
+    /**
+     * Changes {@link Builder#maxClients}. A lower limit closes nobody, and turns new clients away until enough have left.
+     *
+     * @throws IllegalArgumentException if the limit is not positive
+     */
+    void setMaxClients(int limit);
+
+    /**
+     * Closes the listening sockets for good, and goes on serving the clients that it has. Their handlers are not told. As with
+     * {@link #close}, another thread hands the work to the loop and returns.
+     */
+    void stopAccepting();
 
     /**
      * Stops listening and calls each handler's {@link AeHandler#onShutdown}, which by default sends what was written

@@ -12,6 +12,7 @@ final class Probe implements AeHandler {
     volatile Thread thread;
     volatile Throwable cause;
     volatile long consumed;
+    volatile int hangUps;
 
     private final AeHandler worker;
 
@@ -54,9 +55,16 @@ final class Probe implements AeHandler {
     }
 
     @Override
-    public void onEnd(AeConnection c) throws IOException {
+    @SuppressWarnings("NonAtomicVolatileUpdate") // Only the loop's thread writes.
+    public void onHangUp(AeConnection c) throws IOException {
+        hangUps++;
+        worker.onHangUp(c);
+    }
+
+    @Override
+    public void onEnd(AeConnection c, ByteBuffer unread) throws IOException {
         events.add("end");
-        worker.onEnd(c);
+        worker.onEnd(c, unread);
     }
 
     @Override

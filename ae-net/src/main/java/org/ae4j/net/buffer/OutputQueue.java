@@ -123,6 +123,11 @@ public final class OutputQueue {
         }
     }
 
+    /** Adds the bytes of another queue, without a copy. Neither may be in the outbox. */
+    public void addAll(Account account, OutputQueue other) {
+        segments.addAll(account, other.segments);
+    }
+
     /**
      * Adds a part of a file to a queue that is not in the outbox, or else throws and adds nothing. A small file is read at
      * once. That spares it a descriptor, and files such as those in {@code /proc} give no true size.

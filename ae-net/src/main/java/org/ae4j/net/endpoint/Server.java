@@ -1,5 +1,7 @@
 package org.ae4j.net.endpoint;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
 import java.net.SocketAddress;
 import java.time.Duration;
@@ -11,6 +13,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.ae4j.AeEventLoop;
+import org.ae4j.net.AeConnection;
 import org.ae4j.net.AeHandler;
 import org.ae4j.net.AeServer;
 import org.ae4j.net.buffer.Tuning;
@@ -45,6 +48,7 @@ public final class Server implements AeServer, Listener.Gate {
     private final AtomicLong refused = new AtomicLong();
     private final CompletableFuture<Void> finished = new CompletableFuture<>();
     private volatile boolean listening = true;
+    private volatile int maxClients;
     private int nextWorker;
     /** How many ticks the client at the head of the backlog has waited for a place. Each includes a pass, however slow. */
     private int waited;
@@ -55,8 +59,9 @@ public final class Server implements AeServer, Listener.Gate {
             throw Site.shutDown("listen");
         }
         this.config = config;
+        this.maxClients = config.maxClients;
         this.workers = config.loops.stream()
-                .map(loop -> new Worker(loop, config, this::clientLeft))
+                .map(loop -> new Worker(loop, config, () -> maxClients, this::clientLeft))
                 .toList();
         this.listeners = binder.bind(acceptor, this);
         site.incoming().closers().add(stopListening);
@@ -110,6 +115,34 @@ public final class Server implements AeServer, Listener.Gate {
     }
 
     @Override
+    public long bufferedBytes() {
+        return workers.stream().mapToLong(Worker::held).sum();
+    }
+
+    @Override
+    public void forEachConnection(Consumer<AeConnection> action) {
+        requireNonNull(action, "action");
+        workers.forEach(worker -> worker.forEach(action));
+    }
+
+    @Override
+    public void setMaxClients(int limit) {
+        if (limit <= 0) {
+            throw new IllegalArgumentException("maxClients is not positive: " + limit);
+        }
+        maxClients = limit;
+    }
+
+    @Override
+    public void stopAccepting() {
+        if (isLoopUsableHere()) {
+            stopListening();
+        } else {
+            Site.submit(site.loop(), stopListening);
+        }
+    }
+
+    @Override
     public CompletableFuture<Void> shutdown(Duration grace) {
         Deadline deadline = Deadline.after(site.loop(), "the grace period", grace);
         // This is always a task, so that a handler which calls it is not entered again before it returns.
@@ -119,7 +152,7 @@ public final class Server implements AeServer, Listener.Gate {
 
     @Override
     public void close() {
-        if (site.loop().inEventLoop() || (!config.grouped && Site.isUsableHere(site.loop()))) {
+        if (isLoopUsableHere()) {
             end(Worker::close);
         } else {
             endLater(Worker::close);
@@ -154,8 +187,12 @@ public final class Server implements AeServer, Listener.Gate {
         }
     }
 
+    private boolean isLoopUsableHere() {
+        return site.loop().inEventLoop() || (!config.grouped && Site.isUsableHere(site.loop()));
+    }
+
     private boolean isFull() {
-        return clients.get() >= config.maxClients;
+        return clients.get() >= maxClients;
     }
 
     /** The worker with the fewest clients. Workers that tie are picked in rotation. */

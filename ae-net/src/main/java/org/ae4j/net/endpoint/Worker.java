@@ -7,6 +7,9 @@ import java.net.SocketException;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.function.IntSupplier;
 import org.ae4j.AeEventLoop;
 import org.ae4j.net.AeConnection;
 import org.ae4j.net.AeHandler;
@@ -14,6 +17,7 @@ import org.ae4j.net.buffer.Tuning;
 import org.ae4j.net.stream.Connection;
 import org.ae4j.net.stream.Log;
 import org.ae4j.net.stream.Owner;
+import org.ae4j.shared.Failures;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,8 +29,10 @@ final class Worker implements Owner {
 
     private final AeEventLoop loop;
     private final Server.Config config;
+    private final IntSupplier maxClients;
     private final Runnable clientLeft;
     private final AtomicInteger load = new AtomicInteger();
+    private final AtomicLong held = new AtomicLong();
     /** The sockets that are still open after their handlers' last call, with the oldest first. */
     private final Set<Connection> lingering = new LinkedHashSet<>();
 
@@ -34,7 +40,8 @@ final class Worker implements Owner {
     private boolean shuttingDown;
     private int connections;
 
-    Worker(AeEventLoop loop, Server.Config config, Runnable clientLeft) {
+    Worker(AeEventLoop loop, Server.Config config, IntSupplier maxClients, Runnable clientLeft) {
+        this.maxClients = maxClients;
         this.loop = loop;
         this.config = config;
         this.clientLeft = clientLeft;
@@ -61,6 +68,20 @@ final class Worker implements Owner {
         return true;
     }
 
+    /** For any thread: how many bytes this worker's connections hold. */
+    long held() {
+        return held.get();
+    }
+
+    /** For any thread: runs the action on each connection, on this worker's loop. */
+    void forEach(Consumer<AeConnection> action) {
+        if (!loop.inEventLoop()) {
+            Site.submit(loop, () -> forEach(action));
+        } else if (connections > 0) {
+            Failures.forEach(Site.of(loop).connections().those(c -> c.owner() == this && c.isKnownToHandler()), action);
+        }
+    }
+
     void shutdown(Deadline deadline) {
         shuttingDown = true;
         if (shutdown != null) {
@@ -84,11 +105,16 @@ final class Worker implements Owner {
     }
 
     @Override
+    public void onHeld(long change) {
+        held.addAndGet(change);
+    }
+
+    @Override
     public void onReported(AeConnection connection) {
         if (connection instanceof Connection open && !open.isClosed()) {
             lingering.add(open);
-            if (lingering.size()
-                    > Math.max(1, config.maxClients() / config.loops().size())) {
+            while (lingering.size()
+                    > Math.max(1, maxClients.getAsInt() / config.loops().size())) {
                 lingering.iterator().next().closeNow("when its place was needed", SocketException::new);
             }
         }

@@ -6,11 +6,16 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import java.io.IOException;
 import java.net.SocketAddress;
 import java.net.SocketException;
+import java.net.SocketOption;
 import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Function;
 import javax.net.ssl.SSLSession;
@@ -18,6 +23,8 @@ import org.ae4j.Ae;
 import org.ae4j.AeEventLoop;
 import org.ae4j.AeTimeProc;
 import org.ae4j.net.AeConnection;
+import org.ae4j.net.AeConnectionStats;
+import org.ae4j.net.AeConnectionStats.Wait;
 import org.ae4j.net.AeHandler;
 import org.ae4j.net.AeLimitException;
 import org.ae4j.net.AeTls;
@@ -55,7 +62,7 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
     }
 
     private final Connections<Connection> connections;
-    private final Settings settings;
+    private final long born;
     private final AeHandler handler;
     private final Owner owner;
     private final Input input;
@@ -63,6 +70,7 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
     /** The loop's untimed one, until something can time out. */
     private Progress progress;
 
+    private Settings settings;
     private Transport transport;
     /** The pipe that feeds its output, and the one that its input goes to. */
     private @Nullable Pipe inlet, outlet;
@@ -74,7 +82,11 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
     /** How many futures of {@link #whenSent} are not done, or may have stages among the loop's tasks. */
     private int awaited;
 
+    /** What its owner has been told that it holds. */
+    private long published;
+
     private boolean paused;
+    private boolean toldOfHangUp;
     private boolean toldOfEnd;
     /** The last {@code onDrain} filled the output again. */
     private boolean refilled;
@@ -92,6 +104,7 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
             AeHandler handler,
             Owner owner) {
         this.connections = connections;
+        this.born = connections.loop().nanoTime();
         this.settings = settings;
         this.transport = transport;
         this.handler = handler;
@@ -126,7 +139,7 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
         } catch (IOException e) {
             onTransportFailure(e);
         }
-        if (output.size() > 0 && !output.isBlocked()) {
+        if (output.queued() > 0 && !output.isBlocked()) {
             mark();
         }
     }
@@ -149,6 +162,9 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
         if (state != State.CLOSED && !awaitsTurn && (!hasTurn || hasWork())) {
             connections.awaitTurn(this);
             awaitsTurn = true;
+        }
+        if (!marked) {
+            publish();
         }
         reportIfOver();
     }
@@ -176,9 +192,13 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
     private void receive() throws IOException {
         if (input.isDiscarding()) {
             onTransport(Connection::discardInput);
-            return;
+        } else {
+            input.receive(this);
         }
-        input.receive(this);
+        if (!toldOfHangUp && hasPeerHungUp()) {
+            toldOfHangUp = true;
+            handler.onHangUp(this);
+        }
         if (input.keptSize() > settings.maxInput() && isListening() && !output.isCongested()) {
             throw new AeLimitException("unread input passed its limit of " + settings.maxInput() + " bytes");
         }
@@ -189,7 +209,7 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
                 outlet.finish();
             }
             if (news) {
-                handler.onEnd(this);
+                input.lendRest(unread -> handler.onEnd(this, unread));
             }
         }
     }
@@ -217,7 +237,7 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
             throw new AeLimitException("unread input reached the most that is held while output waits, and the peer"
                     + " took no output for " + NANOSECONDS.toMillis(settings.closeNanos()) + " ms");
         } else if (state == State.OPEN && progress.silence() >= settings.idleNanos() && !output.isFresh()) {
-            boolean idle = (output.isBlocked() || !isInputHeldByUs()) && !hasMovedAtLast();
+            boolean idle = (output.isBlocked() || !isSilenceOurs()) && !hasMovedAtLast();
             progress.heard();
             if (idle && state == State.OPEN) {
                 callOnIdle();
@@ -272,7 +292,7 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
         if (waitsForPeer()) {
             timed().watchOutput(patience(), output.size() == 0, this);
         } else if (state != State.OPENING) {
-            long timeout = state == State.OPEN ? settings.idleNanos() : patience();
+            long timeout = state == State.OPEN ? settings.idleNanos() : output.isEmpty() ? patience() : Settings.NEVER;
             (timeout == Settings.NEVER ? progress : timed()).watchSilence(timeout, this);
         }
     }
@@ -291,6 +311,7 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
         }
         boolean opened = told != Told.NOTHING;
         told = Told.CLOSE;
+        publish();
         if (outlet != null) {
             outlet.onSourceClosed(cause);
         }
@@ -355,14 +376,14 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
         return isOwed() || (told == Told.SHUTDOWN && unprompted && !output.isEnded());
     }
 
-    /** Whether the handler waits for a drain, a future or a task, after which it may write more. */
+    /** Whether a reply is to come, or the handler waits for a drain, a future or a task, after which it may write more. */
     @Override
     public boolean expectsOutput() {
-        return !output.isEnded() && (output.isCongested() || refilled || awaited > 0);
+        return output.waitingReplies() > 0 || (!output.isEnded() && (output.isCongested() || refilled || awaited > 0));
     }
 
     private boolean waitsForPeer() {
-        return output.isBlocked() || state == State.CLOSING;
+        return output.isBlocked() || (state == State.CLOSING && output.waitingReplies() == 0);
     }
 
     /** How long the peer may take no output. */
@@ -401,8 +422,12 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
         return !listens || input.keptSize() > (memory().isShort(0) ? Tuning.STEP : settings.maxInput());
     }
 
-    private boolean isInputHeldByUs() {
-        return paused || input.isLent() || memory().isWaiting(this) || (outlet != null && !outlet.takesMore());
+    private boolean isSilenceOurs() {
+        return paused
+                || output.waitingReplies() > 0
+                || input.isLent()
+                || memory().isWaiting(this)
+                || (outlet != null && !outlet.takesMore());
     }
 
     @Override
@@ -411,8 +436,33 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
             // The peer may be waiting for us to read, before it reads itself.
             return settings.maxAhead();
         }
-        // A paused connection reads a little, so that it sees a reset or an end.
-        return paused || state == State.FAILING ? Math.min(settings.maxInput(), Tuning.STEP) : -1;
+        // While the wait is ours, it reads a little, so that it sees a reset or an end.
+        return paused || output.waitingReplies() > 0 || state == State.FAILING
+                ? Math.min(settings.maxInput(), Tuning.STEP)
+                : -1;
+    }
+
+    private boolean hasPeerHungUp() {
+        return state == State.FAILING || (state == State.OPEN && (!input.isOpen() || transport.hasHungUp()));
+    }
+
+    private Wait waitsFor() {
+        if (state == State.LINGERING || state == State.CLOSED) {
+            return Wait.NOTHING;
+        } else if (transport.isHandshaking()) {
+            return Wait.HANDSHAKE;
+        } else if (output.isBlocked() && output.queued() > 0) {
+            return Wait.PEER_TO_READ;
+        } else if (output.waitingReplies() > 0) {
+            return Wait.REPLY;
+        } else if (state == State.CLOSING) {
+            return Wait.PEER_TO_CLOSE;
+        } else if (paused) {
+            return Wait.RESUME;
+        } else if (outlet != null && !outlet.takesMore()) {
+            return Wait.PIPE;
+        }
+        return memory().isWaiting(this) ? Wait.MEMORY : toldOfEnd || input.isDiscarding() ? Wait.HANDLER : Wait.INPUT;
     }
 
     /** Bytes that the handler left for lack of room to answer them come before the end. A late pipe needs the end too. */
@@ -439,6 +489,27 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
     @Override
     public void writeShared(ByteBuffer bytes) {
         add(bytes, true);
+    }
+
+    @Override
+    public void writeLater(CompletionStage<ByteBuffer> bytes) {
+        requireNonNull(bytes, "the stage is null");
+        if (!takesOutput(true)) {
+            Replies.cancel(bytes);
+            return;
+        }
+        Replies.Gap gap = output.addGap(settings, bytes);
+        mark();
+        bytes.whenComplete((reply, failure) -> {
+            // Others may have the same buffer, so it is read through a view.
+            ByteBuffer view = reply == null ? null : reply.duplicate();
+            queueTask(() -> onReply(gap, view, failure));
+        });
+        try {
+            memory().reserve(this, 0);
+        } catch (AeLimitException e) {
+            fail(e);
+        }
     }
 
     @Override
@@ -487,6 +558,9 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
         if (transport instanceof TlsTransport) {
             throw new IllegalStateException("this connection uses TLS already");
         }
+        if (output.waitingReplies() > 0) {
+            throw new IllegalStateException("startTls cannot be called while a reply of writeLater is still to come");
+        }
         if (takesOutput(false)) {
             try {
                 secure(tls);
@@ -514,7 +588,7 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
     @Override
     public CompletableFuture<Void> whenSent() {
         loop().checkThread();
-        CompletableFuture<Void> future = output.whenSent(cause);
+        CompletableFuture<Void> future = output.whenSent(new CompletableFuture<>(), cause);
         awaited++;
         var unused = future.whenComplete((done, failure) -> endAwaitAfterTasks());
         return future;
@@ -590,6 +664,44 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
         return connections.loop();
     }
 
+    @Override
+    public void setIdleTimeout(Duration timeout) {
+        loop().checkThread();
+        settings = settings.withIdleTimeout(timeout);
+        if (state == State.OPEN && !waitsForPeer()) {
+            progress.stop();
+        }
+        wake();
+    }
+
+    @Override
+    public <T> T getOption(SocketOption<T> option) throws IOException {
+        return transport.getOption(requireNonNull(option, "option"));
+    }
+
+    @Override
+    public <T> void setOption(SocketOption<T> option, T value) throws IOException {
+        transport.setOption(requireNonNull(option, "option"), requireNonNull(value, "value"));
+    }
+
+    @Override
+    public AeConnectionStats stats() {
+        loop().checkThread();
+        return new AeConnectionStats(
+                input.bytesReceived(),
+                output.sent(),
+                input.size(),
+                output.size(),
+                output.waitingReplies(),
+                waitsFor(),
+                Duration.ofNanos(loop().nanoTime() - born));
+    }
+
+    @Override
+    public String toString() {
+        return transport + " (" + state.name().toLowerCase(Locale.ROOT) + ")";
+    }
+
     // What the handler's defaults and the endpoints call.
 
     /** Closes once nothing is owed. Until then only a pipe, which may be what is owed, still has a use for input. */
@@ -628,6 +740,11 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
     /** Whether the handler has had its last call. */
     public boolean isReported() {
         return told == Told.CLOSE;
+    }
+
+    /** Whether the handler has had {@code onOpen}, and not yet {@code onClose}. */
+    public boolean isKnownToHandler() {
+        return told == Told.OPEN || told == Told.SHUTDOWN;
     }
 
     /** Whether the socket has closed. */
@@ -787,7 +904,7 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
 
     @Override
     public boolean maySendNow() {
-        return !output.isEnded() && output.size() == 0 && connections.maySendEarly() && transport instanceof Sink.Plain;
+        return !output.isEnded() && output.isEmpty() && connections.maySendEarly() && transport instanceof Sink.Plain;
     }
 
     @Override
@@ -862,7 +979,7 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
     private void warnOfLateFailure(Throwable why) {
         // An error goes on to the loop, which reports it.
         if (withCause(why) != cause && !(why instanceof Error)) {
-            Log.warn("a handler threw after its connection had closed", why);
+            Log.warn("the handler of " + this + " threw after it had closed", why);
         }
     }
 
@@ -911,6 +1028,26 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
         }
     }
 
+    private void onReply(Replies.Gap gap, @Nullable ByteBuffer reply, @Nullable Throwable failure) {
+        if (state != State.OPEN && state != State.CLOSING) {
+            return;
+        }
+        if (failure != null) {
+            fail(failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure);
+        } else if (reply == null) {
+            fail(new NullPointerException(
+                    "the stage of writeLater completed with null: use an empty buffer for no reply"));
+        } else {
+            try {
+                connections.gathered(reply.remaining());
+                output.fill(gap, this, settings, reply);
+                mark();
+            } catch (AeLimitException | OutOfMemoryError e) {
+                failToWrite(e);
+            }
+        }
+    }
+
     private void failToWrite(Throwable why) {
         output.lose();
         fail(why instanceof AeLimitException ? why : new AeLimitException("the heap has no room for the output"));
@@ -936,13 +1073,12 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
     }
 
     private void reportLateWrite() {
-        SocketException late = new SocketException(
-                "a write came after the default onEnd or onShutdown had closed the"
-                        + " connection. If replies come from a timer or another thread, override both, and close after the last");
+        SocketException late = new SocketException("a write came after the default onEnd or onShutdown had closed the"
+                + " connection. If replies come from a timer or another thread, use writeLater, or override both");
         if (told != Told.CLOSE) {
             fail(late);
         } else if (connections.takeWarning()) {
-            Log.warn("output was dropped, and this loop will not say so again", late);
+            Log.warn("output for " + this + " was dropped, and this loop will not say so again", late);
         }
     }
 
@@ -1092,6 +1228,14 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
             progress = new Progress(loop());
         }
         return progress;
+    }
+
+    private void publish() {
+        long held = told == Told.CLOSE ? 0 : held();
+        if (held != published) {
+            owner.onHeld(held - published);
+            published = held;
+        }
     }
 
     private void leave() {

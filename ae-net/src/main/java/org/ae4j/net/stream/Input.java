@@ -43,6 +43,7 @@ final class Input {
     private @Nullable ByteBuffer lent;
 
     private Stream stream = Stream.OPEN;
+    private long received;
     private boolean readable;
     /** The reader may now want the kept bytes, though there are no new ones. */
     private boolean offerAgain;
@@ -62,6 +63,7 @@ final class Input {
 
     /** Records the result of a read. */
     void received(int count) {
+        received += discarding ? 0 : Math.max(0, count);
         readable = stream == Stream.FAILING;
         if (count <= 0 && stream == Stream.FAILING) {
             stream = Stream.CUT;
@@ -140,6 +142,10 @@ final class Input {
                 : isReadable() && roomAhead(reader) > 0;
     }
 
+    long bytesReceived() {
+        return received;
+    }
+
     int keptSize() {
         return queue == null ? 0 : queue.keptSize();
     }
@@ -170,6 +176,12 @@ final class Input {
         if (size > 0) {
             fill(reader, size);
         }
+    }
+
+    /** Lends the bytes that were left at the end of the stream, which may be none. */
+    void lendRest(Loans.Borrower borrower) throws IOException {
+        lend(keptSize() == 0 ? ByteBuffer.allocate(0) : queue().kept(), borrower);
+        tidy();
     }
 
     /** Takes all unused input away from the reader, so that it can never take clear text for having been encrypted. */
@@ -239,12 +251,7 @@ final class Input {
         for (int tries = 0; offerAgain && tries <= Tuning.MOST_TRIES && in.hasRemaining() && reader.isListening(); ) {
             int start = in.position();
             offerAgain = false;
-            lent = in;
-            try {
-                memory.buffers().loans().lend(in, reader);
-            } finally {
-                lent = null;
-            }
+            lend(in, reader);
             tries++;
             if (in.position() > start) {
                 offerAgain = true;
@@ -253,6 +260,15 @@ final class Input {
             }
         }
         offerAgain = in.hasRemaining() && !reader.isListening();
+    }
+
+    private void lend(ByteBuffer in, Loans.Borrower borrower) throws IOException {
+        lent = in;
+        try {
+            memory.buffers().loans().lend(in, borrower);
+        } finally {
+            lent = null;
+        }
     }
 
     /** One byte is always read, which shows whether the peer has more, has ended or has reset. */

@@ -5,6 +5,7 @@ import java.net.SocketException;
 import java.net.SocketTimeoutException;
 import java.time.ZoneId;
 import javax.net.ssl.SSLException;
+import org.ae4j.net.AeConnection;
 import org.ae4j.net.AeLimitException;
 
 /** Where a cause goes when no handler takes it. */
@@ -26,18 +27,18 @@ public final class Log {
     }
 
     /** Logs why a handshake failed. Anybody can cause that, so it is no warning. */
-    public static void handshakeFailed(Throwable cause) {
-        LOGGER.log(Level.DEBUG, "a TLS handshake failed", cause);
+    public static void handshakeFailed(AeConnection connection, Throwable cause) {
+        LOGGER.log(Level.DEBUG, () -> "the TLS handshake of " + connection + " failed", cause);
     }
 
     /** Logs why a connection closed. */
-    public static void closed(Throwable cause) {
+    public static void closed(AeConnection connection, Throwable cause) {
         boolean everyday = cause instanceof SocketException
                 || cause instanceof SocketTimeoutException
                 || cause instanceof SSLException;
         // One pass may close thousands for the total limit. Only the first is a warning, or logging would stall the
         // loop.
         boolean repeat = cause instanceof AeLimitException && cause.getCause() instanceof AeLimitException;
-        LOGGER.log(everyday || repeat ? Level.DEBUG : Level.WARNING, "a connection was closed", cause);
+        LOGGER.log(everyday || repeat ? Level.DEBUG : Level.WARNING, () -> connection + " was closed", cause);
     }
 }

@@ -1,14 +1,20 @@
 package org.ae4j.net.stream;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
+import java.util.Iterator;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import org.ae4j.net.AeLimitException;
 import org.ae4j.net.buffer.OutputQueue;
 import org.ae4j.net.buffer.OutputQueue.Keep;
+import org.ae4j.net.buffer.Tuning;
 import org.ae4j.net.stream.Memory.Holder;
+import org.ae4j.net.stream.Replies.Gap;
 import org.ae4j.net.transport.Transport;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +25,9 @@ final class Output {
         DUE,
         SENT,
         /** The stream is not whole, so a reset takes the place of its end. */
-        CUT
+        CUT,
+        /** It is cut, and what was unsent has gone. */
+        DROPPED
     }
 
     private enum Pressure {
@@ -32,16 +40,32 @@ final class Output {
         ANSWERED
     }
 
-    /** @param doomed whether a write before it was dropped */
-    private record Waiter(long offset, boolean doomed, CompletableFuture<Void> future) {
+    /** A future of {@code whenSent}. */
+    private static final class Waiter {
         /** Roughly the bytes of heap that it takes, with its future and the stages of that. */
-        static final int BYTES = 192;
+        private static final int BYTES = 192;
+
+        private final CompletableFuture<Void> future;
+        /** How many replies had been asked for before it. */
+        private final long replies;
+        /** A write before it was dropped. */
+        private final boolean doomed;
+        /** How many bytes go before it. It grows as those replies come. */
+        private long offset;
+
+        private Waiter(CompletableFuture<Void> future, long replies, boolean doomed, long offset) {
+            this.future = future;
+            this.replies = replies;
+            this.doomed = doomed;
+            this.offset = offset;
+        }
     }
 
     private final Memory memory;
     /** Borrowed from the loop only while it holds bytes. */
     private @Nullable OutputQueue queue;
 
+    private @Nullable Replies replies;
     private @Nullable ArrayDeque<Waiter> waiters;
     private long sent;
     private End end = End.NONE;
@@ -61,31 +85,60 @@ final class Output {
 
     /** Takes the bytes, or throws if a limit forbids that. Their position is undefined afterwards, unless they are shared. */
     void add(Holder holder, Settings settings, ByteBuffer bytes, boolean shared) throws AeLimitException {
-        checkLimit(settings, bytes.remaining());
-        if (blocked || !(shared ? queue().postShared(bytes) : queue().post(bytes))) {
-            leaveOutbox(holder);
-            Keep keep = shared ? Keep.SHARE : copyOf(bytes.remaining());
-            memory.reserve(holder, queue().costOf(memory.account(), bytes, keep));
-            if (isEnded()) {
-                lose();
-                return;
-            }
-            queue().add(memory.account(), bytes, keep);
-        }
-        added(settings);
+        addBehind(lastGap(), holder, settings, bytes, shared);
     }
 
     /** A negative count stands for the whole file. */
     void addFile(Holder holder, Settings settings, Path file, long position, long count) throws IOException {
         leaveOutbox(holder);
-        if (isEnded()) {
+        if (end == End.DROPPED) {
             lose();
             return;
         }
-        queue().addFile(memory.account(), file, position, count);
+        Gap gap = lastGap();
+        recount(gap, -1);
+        try {
+            queueBehind(gap).addFile(memory.account(), file, position, count);
+        } finally {
+            recount(gap, 1);
+        }
         added(settings);
         checkLimit(settings, 0);
         memory.reserve(holder, 0);
+    }
+
+    /** Keeps a place for a reply. The caller reserves the little memory that this takes. */
+    Gap addGap(Settings settings, CompletionStage<ByteBuffer> stage) {
+        if (replies == null) {
+            replies = new Replies(memory);
+        }
+        Gap gap = replies.open(stage);
+        added(settings);
+        return gap;
+    }
+
+    /** Puts a reply in its place, unless the output has been dropped. */
+    void fill(Gap gap, Holder holder, Settings settings, ByteBuffer reply) throws AeLimitException {
+        int count = reply.remaining();
+        if (end != End.DROPPED) {
+            addBehind(gap.previous(), holder, settings, reply, false);
+        }
+        if (gap.hasBytesBehind()) {
+            leaveOutbox(holder);
+        }
+        if (end == End.DROPPED) {
+            return;
+        }
+        requireNonNull(replies).close(gap, gap.hasBytesBehind() ? queueBehind(gap.previous()) : null);
+        if (waiters != null) {
+            for (Iterator<Waiter> back = waiters.descendingIterator(); back.hasNext(); ) {
+                Waiter waiter = back.next();
+                if (waiter.replies <= gap.number()) {
+                    break;
+                }
+                waiter.offset += count;
+            }
+        }
     }
 
     /** These bytes went to the kernel without waiting here. */
@@ -113,8 +166,11 @@ final class Output {
 
     /** Drops all unsent output, and takes no more. */
     void drop() {
-        lost |= size() > 0;
-        end = End.CUT;
+        lost |= !isEmpty();
+        end = End.DROPPED;
+        if (replies != null) {
+            replies.drop();
+        }
         pressure = Pressure.NONE;
         fresh = false;
         blocked = false;
@@ -139,21 +195,34 @@ final class Output {
     }
 
     /** The future is done only once the bytes before it have left the queue, so that their buffers are free again. */
-    CompletableFuture<Void> whenSent(@Nullable Throwable cause) {
-        if (size() == 0) {
-            return lost ? CompletableFuture.failedFuture(whyLost(cause)) : CompletableFuture.completedFuture(null);
+    CompletableFuture<Void> whenSent(CompletableFuture<Void> future, @Nullable Throwable cause) {
+        Waiter waiter = new Waiter(future, replies == null ? 0 : replies.made(), lost, sent + size());
+        if (isEmpty()) {
+            complete(waiter, cause);
+        } else {
+            waiters = waiters == null ? new ArrayDeque<>() : waiters;
+            waiters.add(waiter);
+            memory.account().charge(Waiter.BYTES);
         }
-        Waiter waiter = new Waiter(sent + size(), lost, new CompletableFuture<>());
-        if (waiters == null) {
-            waiters = new ArrayDeque<>();
-        }
-        waiters.add(waiter);
-        memory.account().charge(Waiter.BYTES);
-        return waiter.future;
+        return future;
     }
 
+    /** How many bytes are unsent, with those that wait behind a reply. */
     long size() {
+        return queued() + (replies == null ? 0 : replies.size());
+    }
+
+    /** How many bytes could be sent now. */
+    long queued() {
         return queue == null ? 0 : queue.size();
+    }
+
+    int waitingReplies() {
+        return replies == null ? 0 : replies.count();
+    }
+
+    boolean isEmpty() {
+        return queued() == 0 && waitingReplies() == 0;
     }
 
     long sent() {
@@ -161,7 +230,9 @@ final class Output {
     }
 
     long held() {
-        return (queue == null ? 0 : queue.held()) + (waiters == null ? 0 : (long) waiters.size() * Waiter.BYTES);
+        return (queue == null ? 0 : queue.held())
+                + (replies == null ? 0 : replies.sizeInMemory() + (long) replies.count() * Tuning.TINY)
+                + (waiters == null ? 0 : (long) waiters.size() * Waiter.BYTES);
     }
 
     boolean usesOutbox() {
@@ -181,12 +252,12 @@ final class Output {
     }
 
     boolean isCut() {
-        return end == End.CUT;
+        return end == End.CUT || end == End.DROPPED;
     }
 
     /** Whether the kernel has all that it will ever get. */
     boolean isFinished() {
-        return size() == 0 && (end == End.SENT || end == End.CUT);
+        return isEmpty() && (end == End.SENT || isCut());
     }
 
     boolean hasLost() {
@@ -203,7 +274,7 @@ final class Output {
 
     /** Whether enough has left to end the congestion. */
     boolean hasDrained(Settings settings) {
-        return isCongested() && !fresh && size() <= (memory.isShort(0) ? 0 : settings.highWaterMark() / 2);
+        return isCongested() && !fresh && weight() <= (memory.isShort(0) ? 0 : settings.highWaterMark() / 2);
     }
 
     /** Sends at most one transfer, and then the end if that is due. Returns whether the kernel took any bytes. */
@@ -215,24 +286,75 @@ final class Output {
             blocked = (queue != null && !sendQueue(queue, transport, early)) || !sendEnd(transport);
         }
         leaveOutbox(holder);
-        if (size() == 0) {
+        if (queued() == 0) {
             returnQueue();
         }
         return sent > before;
     }
 
-    /** Completes the futures whose outcome is known, which runs the user's code. */
+    /** Completes the futures whose outcome is known, and cancels unwanted replies. That runs the user's code. */
     void completeFutures(@Nullable Throwable cause) {
-        while (waiters != null && (waiters.element().offset <= sent || size() == 0)) {
+        if (replies != null) {
+            replies.cancelUnwanted();
+        }
+        while (waiters != null && (isSent(waiters.element()) || end == End.DROPPED)) {
             Waiter first = waiters.remove();
             waiters = waiters.isEmpty() ? null : waiters;
             memory.account().charge(-Waiter.BYTES);
-            if (first.offset <= sent && !first.doomed) {
-                first.future.complete(null);
-            } else {
-                first.future.completeExceptionally(whyLost(cause));
-            }
+            complete(first, cause);
         }
+    }
+
+    private boolean isSent(Waiter waiter) {
+        return waiter.offset <= sent && (replies == null || !replies.waitsBefore(waiter.replies));
+    }
+
+    private void complete(Waiter waiter, @Nullable Throwable cause) {
+        if (isSent(waiter) && !waiter.doomed) {
+            waiter.future.complete(null);
+        } else {
+            waiter.future.completeExceptionally(whyLost(cause));
+        }
+    }
+
+    /** With no gap, the bytes go to the queue that is being sent. Making room may drop the whole output. */
+    private void addBehind(@Nullable Gap gap, Holder holder, Settings settings, ByteBuffer bytes, boolean shared)
+            throws AeLimitException {
+        checkLimit(settings, bytes.remaining());
+        if (gap != null || blocked || !(shared ? queue().postShared(bytes) : queue().post(bytes))) {
+            leaveOutbox(holder);
+            Keep keep = shared ? Keep.SHARE : copyOf(bytes.remaining());
+            if (end != End.DROPPED) {
+                memory.reserve(holder, queueBehind(gap).costOf(memory.account(), bytes, keep));
+            }
+            if (end == End.DROPPED) {
+                lose();
+                return;
+            }
+            recount(gap, -1);
+            queueBehind(gap).add(memory.account(), bytes, keep);
+            recount(gap, 1);
+        }
+        added(settings);
+    }
+
+    private @Nullable Gap lastGap() {
+        return replies == null ? null : replies.last();
+    }
+
+    private OutputQueue queueBehind(@Nullable Gap gap) {
+        return gap == null ? queue() : requireNonNull(replies).behind(gap);
+    }
+
+    private void recount(@Nullable Gap gap, int sign) {
+        if (replies != null) {
+            replies.recount(gap, sign);
+        }
+    }
+
+    /** What counts towards the high-water mark. By default a client can then have only so many replies in the making. */
+    private long weight() {
+        return size() + (long) waitingReplies() * (Tuning.BATCH / Tuning.MOST_AT_ONCE);
     }
 
     /**
@@ -249,7 +371,7 @@ final class Output {
     }
 
     private boolean sendEnd(Transport transport) throws IOException {
-        if (end != End.DUE || size() > 0) {
+        if (end != End.DUE || !isEmpty()) {
             return true;
         }
         end = transport.endOutput() ? End.SENT : End.DUE;
@@ -260,7 +382,7 @@ final class Output {
         fresh = true;
         if (pressure == Pressure.HEARD) {
             pressure = Pressure.ANSWERED;
-        } else if (pressure == Pressure.NONE && size() > (memory.isShort(0) ? 0 : settings.highWaterMark())) {
+        } else if (pressure == Pressure.NONE && weight() > (memory.isShort(0) ? 0 : settings.highWaterMark())) {
             pressure = Pressure.CONGESTED;
         }
     }
@@ -268,7 +390,7 @@ final class Output {
     private void leaveOutbox(Holder holder) throws AeLimitException {
         if (usesOutbox()) {
             memory.reserve(holder, queue().costOfLeavingOutbox());
-            queue().leaveOutbox(memory.account(), copyOf(size()));
+            queue().leaveOutbox(memory.account(), copyOf(queued()));
         }
     }
 
@@ -278,7 +400,10 @@ final class Output {
     }
 
     private void checkLimit(Settings settings, int more) throws AeLimitException {
-        if (more > settings.maxOutput() - (queue == null ? 0 : queue.sizeInMemory())) {
+        if (more
+                > settings.maxOutput()
+                        - (queue == null ? 0 : queue.sizeInMemory())
+                        - (replies == null ? 0 : replies.sizeInMemory())) {
             throw new AeLimitException("unsent output passed its limit of " + settings.maxOutput() + " bytes");
         }
     }

@@ -22,6 +22,9 @@ public interface Owner {
         handler.onHandshakeFailure(connection, cause);
     }
 
+    /** One of its connections holds this many more bytes, or fewer. */
+    default void onHeld(long change) {}
+
     /** The handler has had its last call. The socket may linger. */
     default void onReported(AeConnection connection) {}
 

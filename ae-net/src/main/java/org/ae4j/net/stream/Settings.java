@@ -1,5 +1,7 @@
 package org.ae4j.net.stream;
 
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
 import org.ae4j.net.buffer.Budget;
 
 /**
@@ -22,4 +24,22 @@ public record Settings(
 
     /** A time-out that never passes. */
     public static final long NEVER = Long.MAX_VALUE;
+
+    /** A copy with another idle time-out, where zero stands for none. */
+    Settings withIdleTimeout(Duration timeout) {
+        if (timeout.isNegative()) {
+            throw new IllegalArgumentException("the idle time-out is negative: " + timeout);
+        }
+        long nanos = timeout.isZero() ? NEVER : TimeUnit.NANOSECONDS.convert(timeout);
+        return new Settings(
+                highWaterMark,
+                maxInput,
+                maxOutput,
+                budget,
+                maxAhead,
+                listensUntilItAnswers,
+                fullDuplex,
+                nanos,
+                closeNanos);
+    }
 }

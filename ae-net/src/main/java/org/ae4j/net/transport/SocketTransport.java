@@ -7,7 +7,9 @@ import static org.ae4j.Ae.WRITABLE;
 import java.io.IOException;
 import java.net.SocketAddress;
 import java.net.SocketException;
+import java.net.SocketOption;
 import java.nio.ByteBuffer;
+import java.util.concurrent.Callable;
 import org.ae4j.AeEventLoop;
 import org.ae4j.AeFileProc;
 import org.ae4j.AeIo;
@@ -215,7 +217,42 @@ final class SocketTransport implements Transport, Sink.Plain, AeFileProc {
     }
 
     @Override
+    public <T> T getOption(SocketOption<T> option) throws IOException {
+        return io().getOption(fdFor(option), option);
+    }
+
+    @Override
+    public <T> void setOption(SocketOption<T> option, T value) throws IOException {
+        io().setOption(fdFor(option), option, value);
+    }
+
+    /** Any thread may call it. A Unix peer picks its own name, which must not forge a line of a log. */
+    @Override
+    public String toString() {
+        return (nameOf(this::localAddress) + " <-> " + nameOf(this::remoteAddress))
+                .replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]", "?");
+    }
+
+    @Override
     public int id() {
+        return fd;
+    }
+
+    private static String nameOf(Callable<SocketAddress> address) {
+        try {
+            String name = address.call().toString();
+            return name.isEmpty() ? "unnamed" : name;
+        } catch (Exception e) {
+            // Only the kernel knows it, and either the socket has gone or this is not the loop's thread.
+            return "unknown";
+        }
+    }
+
+    /** A closed socket's number may be another connection's by now. */
+    private int fdFor(SocketOption<?> option) throws SocketException {
+        if (events == null) {
+            throw new SocketException(option.name() + ": the connection has closed");
+        }
         return fd;
     }
 

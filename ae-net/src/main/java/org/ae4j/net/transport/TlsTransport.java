@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import java.io.IOException;
 import java.net.SocketAddress;
+import java.net.SocketOption;
 import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -270,6 +271,21 @@ public final class TlsTransport implements Transport, Transport.Events {
     @Override
     public SocketAddress remoteAddress() throws IOException {
         return inner.remoteAddress();
+    }
+
+    @Override
+    public <T> T getOption(SocketOption<T> option) throws IOException {
+        return inner.getOption(option);
+    }
+
+    @Override
+    public <T> void setOption(SocketOption<T> option, T value) throws IOException {
+        inner.setOption(option, value);
+    }
+
+    @Override
+    public String toString() {
+        return inner + " over TLS";
     }
 
     @Override

@@ -2,6 +2,7 @@ package org.ae4j.net.transport;
 
 import java.io.IOException;
 import java.net.SocketAddress;
+import java.net.SocketOption;
 import java.nio.ByteBuffer;
 import org.ae4j.net.buffer.Sink;
 
@@ -77,6 +78,12 @@ public interface Transport extends Sink {
 
     /** Closes at once, and tells the peer that the stream was cut. */
     void reset();
+
+    /** As {@link org.ae4j.AeIo#getOption}. */
+    <T> T getOption(SocketOption<T> option) throws IOException;
+
+    /** As {@link org.ae4j.AeIo#setOption}. */
+    <T> void setOption(SocketOption<T> option, T value) throws IOException;
 
     /** This end's address, after a close too. */
     SocketAddress localAddress() throws IOException;
