@@ -8,11 +8,9 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import com.sun.management.ThreadMXBean;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
-import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -40,7 +38,7 @@ class MemoryTest {
     /** Bare descriptors, so that the clients themselves take no heap. */
     private final int[] clients = new int[1900];
     /** Each gives its low number to an accepted socket, so that the loop's tables do not grow for the clients too. */
-    private final ArrayDeque<Integer> placeholders = new ArrayDeque<>();
+    private final List<Integer> placeholders = new ArrayList<>();
 
     private int connected;
 
@@ -106,8 +104,6 @@ class MemoryTest {
         while (placeholders.size() < clients.length) {
             Arrays.stream(loop.io().pipe()).forEach(placeholders::add);
         }
-        // The queue's own entries must be in both counts of the heap.
-        List<Integer> kept = List.copyOf(placeholders);
         ByteBuffer message = ByteBuffer.allocateDirect(2000);
         exchange(connect(server), message);
         long before = liveHeap();
@@ -115,7 +111,6 @@ class MemoryTest {
             exchange(connect(server), message.clear());
         }
         long each = (liveHeap() - before) / (clients.length - 1);
-        Reference.reachabilityFence(kept);
         // An idle time-out takes a timer of the loop, and the times that it is set by.
         assertTrue(each > 0 && each <= 320 + 128 * idleHours, each + " bytes for each connection");
     }
@@ -137,7 +132,7 @@ class MemoryTest {
         int fd = loop.io().connect(server.address(), null, Map.of(TCP_NODELAY, true));
         clients[connected++] = fd;
         if (!placeholders.isEmpty()) {
-            loop.io().close(placeholders.remove());
+            loop.io().close(placeholders.get(connected - 1));
         }
         while (server.clients() < connected) {
             pass();
