@@ -39,7 +39,8 @@ public final class AeClient {
      * and the handler is never called. Cancelling the future closes the socket.
      *
      * <p>A stage that is added to a complete future runs on the thread that adds it. So on another thread than the
-     * loop's, use the connection through {@code thenAcceptAsync(action, loop)}.
+     * loop's, use the connection through {@code thenAcceptAsync(action, loop)}. On the loop's thread, waiting for
+     * the future or for a stage made from it throws {@link IllegalStateException}.
      *
      * @param address a TCP or Unix address. An {@linkplain java.net.InetSocketAddress#createUnresolved unresolved} one
      *     is looked up on another thread. Attempts on its addresses start 250 ms apart, and the first to connect wins

@@ -15,6 +15,7 @@ import java.util.concurrent.CompletableFuture;
 import org.ae4j.AeEventLoop;
 import org.ae4j.net.AeConnection;
 import org.ae4j.net.AeHandler;
+import org.ae4j.net.buffer.LoopFuture;
 import org.ae4j.net.buffer.Tuning;
 import org.ae4j.net.stream.Connection;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +28,7 @@ public final class Dialer implements Attempt.Outcome {
     private final Duration timeout;
     private final Options options;
     private final AeHandler handler;
-    private final CompletableFuture<AeConnection> result = new CompletableFuture<>();
+    private final CompletableFuture<AeConnection> result;
     private final ArrayDeque<SocketAddress> untried = new ArrayDeque<>();
     private final List<Attempt> attempts = new ArrayList<>();
     private final List<Throwable> failures = new ArrayList<>();
@@ -44,6 +45,7 @@ public final class Dialer implements Attempt.Outcome {
 
     private Dialer(AeEventLoop loop, SocketAddress address, Duration timeout, Options options, AeHandler handler) {
         this.loop = loop;
+        this.result = new LoopFuture<>(loop);
         this.address = address;
         this.timeout = timeout;
         this.deadline = Deadline.after(loop, "the connect time-out", timeout);
