@@ -14,6 +14,7 @@ module org.ae4j.posix {
     requires org.objectweb.asm.commons;
     requires org.objectweb.asm.tree.analysis;
     requires org.objectweb.asm.util;
+    requires static jdk.net;
     requires static org.jspecify;
 
     exports org.ae4j.posix;

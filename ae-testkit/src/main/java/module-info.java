@@ -6,6 +6,7 @@ module org.ae4j.testkit {
     requires transitive org.ae4j;
     requires transitive org.junit.jupiter.api;
     requires java.management;
+    requires static jdk.net;
     requires static org.jspecify;
 
     exports org.ae4j.testkit;

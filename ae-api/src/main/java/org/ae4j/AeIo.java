@@ -43,9 +43,13 @@ import org.jspecify.annotations.Nullable;
  *   <li>From {@link java.net.StandardSocketOptions}: {@code SO_REUSEADDR}, {@code SO_REUSEPORT}, {@code SO_KEEPALIVE},
  *       {@code SO_SNDBUF}, {@code SO_RCVBUF}, {@code SO_BROADCAST}, {@code TCP_NODELAY} and {@code SO_LINGER}. The last must
  *       be 0, which resets the connection on close, or negative, since a positive time would block the loop.
+ *   <li>From the same class, for TCP and UDP: {@code IP_TOS}, which on IPv6 is the traffic class. The system may keep its
+ *       two lowest bits for itself.
  *   <li>From the same class, for UDP: {@code IP_MULTICAST_IF}, {@code IP_MULTICAST_TTL} and {@code IP_MULTICAST_LOOP}.
  *   <li>From {@code jdk.net.ExtendedSocketOptions}, for TCP: {@code TCP_KEEPIDLE} and {@code TCP_KEEPINTERVAL}, in
  *       seconds, and {@code TCP_KEEPCOUNT}. They take effect while {@code SO_KEEPALIVE} is on.
+ *   <li>From that class, for a Unix connection: {@code SO_PEERCRED}, which can only be read. As in the JDK, that looks up
+ *       the peer's user and group, which may wait for a directory service.
  * </ul>
  *
  * <p><b>Failures</b> are the JDK's exceptions, and each message names the operation and the cause. A descriptor that is
@@ -338,6 +342,7 @@ public interface AeIo {
      * SO_LINGER} is -1 while it is off, and {@code IP_MULTICAST_IF} is null until it has been set.
      *
      * @throws UnsupportedOperationException if the option is not listed, or this backend cannot read it
+     * @throws java.net.SocketException if this kind of socket lacks it
      */
     default <T> T getOption(int fd, SocketOption<T> option) throws IOException {
         throw new UnsupportedOperationException("this backend cannot read socket options");

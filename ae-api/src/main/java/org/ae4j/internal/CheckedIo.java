@@ -3,6 +3,7 @@ package org.ae4j.internal;
 import static java.net.StandardSocketOptions.IP_MULTICAST_IF;
 import static java.net.StandardSocketOptions.IP_MULTICAST_LOOP;
 import static java.net.StandardSocketOptions.IP_MULTICAST_TTL;
+import static java.net.StandardSocketOptions.IP_TOS;
 import static java.net.StandardSocketOptions.SO_BROADCAST;
 import static java.net.StandardSocketOptions.SO_KEEPALIVE;
 import static java.net.StandardSocketOptions.SO_LINGER;
@@ -49,12 +50,14 @@ final class CheckedIo implements AeIo {
             SO_LINGER,
             SO_BROADCAST,
             TCP_NODELAY,
+            IP_TOS,
             IP_MULTICAST_IF,
             IP_MULTICAST_TTL,
             IP_MULTICAST_LOOP);
 
     /** These options are matched by name, because their module, jdk.net, may be absent. */
-    private static final Set<String> KEEP_ALIVE = Set.of("TCP_KEEPIDLE", "TCP_KEEPINTERVAL", "TCP_KEEPCOUNT");
+    private static final Set<String> EXTENDED =
+            Set.of("TCP_KEEPIDLE", "TCP_KEEPINTERVAL", "TCP_KEEPCOUNT", "SO_PEERCRED");
 
     private final AeIo io;
     private final Ownership ownership;
@@ -315,23 +318,28 @@ final class CheckedIo implements AeIo {
         return address;
     }
 
-    private static Map<SocketOption<?>, ?> checked(Map<SocketOption<?>, ?> options) {
-        options.forEach(CheckedIo::check);
+    private static Map<SocketOption<?>, ?> checked(Map<SocketOption<?>, ?> options) throws SocketException {
+        for (Map.Entry<SocketOption<?>, ?> option : options.entrySet()) {
+            check(option.getKey(), option.getValue());
+        }
         return options;
     }
 
-    private static boolean isKeepAlive(SocketOption<?> option) {
-        return KEEP_ALIVE.contains(option.name()) && option.getClass().getName().startsWith("jdk.net.");
+    private static boolean isExtended(SocketOption<?> option) {
+        return EXTENDED.contains(option.name()) && option.getClass().getName().startsWith("jdk.net.");
     }
 
     private static void checkListed(SocketOption<?> option) {
-        if (!OPTIONS.contains(option) && !isKeepAlive(option)) {
+        if (!OPTIONS.contains(option) && !isExtended(option)) {
             throw new UnsupportedOperationException("the socket option " + option + " is not supported");
         }
     }
 
-    private static void check(SocketOption<?> option, @Nullable Object value) {
+    private static void check(SocketOption<?> option, @Nullable Object value) throws SocketException {
         checkListed(option);
+        if (option.name().equals("SO_PEERCRED")) {
+            throw new SocketException("setOption " + option + ": it can only be read");
+        }
         if (!option.type().isInstance(value)) {
             throw new IllegalArgumentException(
                     option + " takes a " + option.type().getName() + ", not " + value);
@@ -344,9 +352,9 @@ final class CheckedIo implements AeIo {
     private static void checkRange(SocketOption<?> option, int number) {
         if (option == SO_LINGER) {
             require(number <= 0, option + " above 0 would block the loop in close: " + number);
-        } else if (option == IP_MULTICAST_TTL) {
+        } else if (option == IP_MULTICAST_TTL || option == IP_TOS) {
             require(number >= 0 && number <= 255, option + " must be from 0 to 255: " + number);
-        } else if (isKeepAlive(option)) {
+        } else if (option.name().startsWith("TCP_KEEP")) {
             require(number > 0, option + " must be positive: " + number);
         } else {
             require(number >= 0, option + " is negative: " + number);

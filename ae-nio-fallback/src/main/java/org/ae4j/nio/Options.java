@@ -1,5 +1,6 @@
 package org.ae4j.nio;
 
+import static java.net.StandardSocketOptions.IP_TOS;
 import static java.net.StandardSocketOptions.SO_LINGER;
 import static java.net.StandardSocketOptions.SO_REUSEPORT;
 import static java.net.StandardSocketOptions.TCP_NODELAY;
@@ -82,11 +83,18 @@ final class Options {
         if (option.name().startsWith("IP_MULTICAST_")) {
             throw new SocketException("this is not a UDP socket");
         }
+        if (option.equals(IP_TOS) && unix) {
+            throw new SocketException("this is not an IP socket");
+        }
+        boolean peer = option.name().equals("SO_PEERCRED");
+        if (peer && !(unix && socket instanceof SocketChannel)) {
+            throw new SocketException("this is not a Unix connection");
+        }
         boolean tcp = option.name().startsWith("TCP_");
         if (tcp && (unix || socket instanceof DatagramChannel)) {
             throw new SocketException("Operation not supported");
         }
-        if ((option.equals(SO_REUSEPORT) && !unix) || (tcp && !option.equals(TCP_NODELAY))) {
+        if (peer || (option.equals(SO_REUSEPORT) && !unix) || (tcp && !option.equals(TCP_NODELAY))) {
             throw new UnsupportedOperationException("this system lacks the socket option " + option);
         }
         return false;

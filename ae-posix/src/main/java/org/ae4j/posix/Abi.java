@@ -56,6 +56,10 @@ public final class Abi {
     static final int TCP_KEEPCNT = row(0x6, 0x102, 0x400, ABSENT, 0x23);
     static final int IPPROTO_IPV6 = 41;
     static final int IPV6_V6ONLY = row(26, 27, 27, 27, 39);
+    static final int IP_TOS = row(1, 3, 3, 3, 3);
+    static final int IPV6_TCLASS = row(67, 36, 61, 61, 38);
+    static final int SO_PEERCRED = 17; // Linux
+    static final int ERANGE = 34;
 
     // Multicast
     static final int IPPROTO_IP = 0;

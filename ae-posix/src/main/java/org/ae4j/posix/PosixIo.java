@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static org.ae4j.Ae.NONE;
 import static org.ae4j.Ae.READABLE;
 import static org.ae4j.Ae.WRITABLE;
+import static org.ae4j.posix.Abi.AF_INET;
 import static org.ae4j.posix.Abi.AF_INET6;
 import static org.ae4j.posix.Abi.AF_UNIX;
 import static org.ae4j.posix.Abi.EAGAIN;
@@ -38,6 +39,7 @@ import java.net.InetAddress;
 import java.net.NetworkInterface;
 import java.net.PortUnreachableException;
 import java.net.SocketAddress;
+import java.net.SocketException;
 import java.net.SocketOption;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
@@ -315,6 +317,16 @@ public final class PosixIo implements AeIo {
     @Override
     @SuppressWarnings("NullAway") // As in the JDK, IP_MULTICAST_IF alone is null until it is set.
     public <T> T getOption(int fd, SocketOption<T> option) throws IOException {
+        if (option == StandardSocketOptions.IP_TOS) {
+            return SocketOptions.fromNumber(option, socketOptions.typeOfService(fd, isIpv6("getOption IP_TOS", fd)));
+        }
+        if (option.name().equals("SO_PEERCRED")) {
+            if (SocketAddresses.family(localName("getOption SO_PEERCRED", fd)) != AF_UNIX
+                    || !descriptors.isConnected(fd)) {
+                throw new SocketException("getOption SO_PEERCRED: this is not a Unix connection");
+            }
+            return option.type().cast(PeerCredentials.of(c, fd));
+        }
         return Multicast.covers(option) ? multicast.get(fd, isIpv6(fd), option) : socketOptions.get(fd, option);
     }
 
@@ -421,6 +433,8 @@ public final class PosixIo implements AeIo {
     private void apply(int fd, SocketOption<?> option, Object value) throws IOException {
         if (Multicast.covers(option)) {
             multicast.set(fd, isIpv6(fd), option, value);
+        } else if (option == StandardSocketOptions.IP_TOS) {
+            socketOptions.setTypeOfService(fd, isIpv6("setOption IP_TOS", fd), (Integer) value);
         } else {
             socketOptions.set(fd, option, value);
         }
@@ -445,9 +459,22 @@ public final class PosixIo implements AeIo {
         return SocketAddresses.family(localName(fd)) == AF_INET6;
     }
 
+    /** As {@link #isIpv6(int)}, for an operation that a Unix socket lacks. */
+    private boolean isIpv6(String operation, int fd) throws IOException {
+        int family = SocketAddresses.family(localName(operation, fd));
+        if (family != AF_INET && family != AF_INET6) {
+            throw new SocketException(operation + ": this is not an IP socket");
+        }
+        return family == AF_INET6;
+    }
+
     private NativeBuffer localName(int fd) throws IOException {
+        return localName("localAddress", fd);
+    }
+
+    private NativeBuffer localName(String operation, int fd) throws IOException {
         NativeBuffer name = SocketAddresses.blank();
-        Descriptors.check("localAddress", c.getsockname(fd, name.address(), name.address() + SocketAddresses.LENGTH));
+        Descriptors.check(operation, c.getsockname(fd, name.address(), name.address() + SocketAddresses.LENGTH));
         return name;
     }
 

@@ -26,7 +26,7 @@ final class SocketAddresses {
     private static final int PORT = 2, PATH = 2, IPV4 = 4, IPV6 = 8, SCOPE = 24, SOCKADDR_IN_SIZE = 16;
     private static final byte[] ZEROS = new byte[LENGTH];
     /** The JDK's own encoding of file names, so that a socket file has the name that {@code Files} sees. */
-    private static final Charset FILE_NAMES = Charset.forName(System.getProperty("sun.jnu.encoding", UTF_8.name()));
+    static final Charset FILE_NAMES = Charset.forName(System.getProperty("sun.jnu.encoding", UTF_8.name()));
 
     private static final Scratch SCRATCH = new Scratch();
 

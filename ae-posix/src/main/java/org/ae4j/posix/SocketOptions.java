@@ -1,7 +1,11 @@
 package org.ae4j.posix;
 
 import static org.ae4j.posix.Abi.ABSENT;
+import static org.ae4j.posix.Abi.IPPROTO_IP;
+import static org.ae4j.posix.Abi.IPPROTO_IPV6;
 import static org.ae4j.posix.Abi.IPPROTO_TCP;
+import static org.ae4j.posix.Abi.IPV6_TCLASS;
+import static org.ae4j.posix.Abi.IP_TOS;
 import static org.ae4j.posix.Abi.OS;
 import static org.ae4j.posix.Abi.SOL_SOCKET;
 import static org.ae4j.posix.Abi.SO_BROADCAST;
@@ -72,6 +76,21 @@ final class SocketOptions {
         return fromNumber(option, number);
     }
 
+    /** IPv6 calls the type of service the traffic class. A socket that serves both families is given both. */
+    void setTypeOfService(int fd, boolean ipv6, int value) throws IOException {
+        Descriptors.check(
+                "setOption IP_TOS", setInt(fd, ipv6 ? IPPROTO_IPV6 : IPPROTO_IP, ipv6 ? IPV6_TCLASS : IP_TOS, value));
+        if (ipv6) {
+            trySet(fd, IPPROTO_IP, IP_TOS, value);
+        }
+    }
+
+    int typeOfService(int fd, boolean ipv6) throws IOException {
+        return read("getOption IP_TOS", fd, ipv6 ? IPPROTO_IPV6 : IPPROTO_IP, ipv6 ? IPV6_TCLASS : IP_TOS, 4)
+                .bytes()
+                .getInt(0);
+    }
+
     static int toNumber(Object value) {
         return value instanceof Boolean on ? (on ? 1 : 0) : (Integer) value;
     }
@@ -132,9 +151,13 @@ final class SocketOptions {
 
     /** Sets an option that the socket can do without. */
     void trySet(int fd, int level, int name, int value) {
+        setInt(fd, level, name, value);
+    }
+
+    private int setInt(int fd, int level, int name, int value) {
         NativeBuffer struct = VALUE.atLeast(LENGTH);
         struct.bytes().putInt(0, value);
-        c.setsockopt(fd, level, name, struct.address(), 4);
+        return c.setsockopt(fd, level, name, struct.address(), 4);
     }
 
     NativeBuffer read(String operation, int fd, int level, int name, int size) throws IOException {

@@ -88,7 +88,7 @@ abstract class DatagramRules extends Rules {
         io.setOption(fd, StandardSocketOptions.SO_BROADCAST, false);
         assertThrows(
                 UnsupportedOperationException.class,
-                () -> io.setOption(fd, StandardSocketOptions.IP_TOS, 0),
+                () -> io.setOption(fd, OptionRules.UNLISTED, 0),
                 "an option that is not listed must be refused");
     }
 

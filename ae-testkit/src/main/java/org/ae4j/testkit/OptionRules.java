@@ -1,6 +1,5 @@
 package org.ae4j.testkit;
 
-import static java.net.StandardSocketOptions.IP_TOS;
 import static java.net.StandardSocketOptions.SO_BROADCAST;
 import static java.net.StandardSocketOptions.SO_KEEPALIVE;
 import static java.net.StandardSocketOptions.SO_LINGER;
@@ -58,6 +57,10 @@ abstract class OptionRules extends Rules {
         Pair connect(Map<SocketOption<?>, ?> options) throws IOException;
     }
 
+    static final SocketOption<Integer> UNLISTED = new Unlisted("SO_UNLISTED", Integer.class);
+
+    private record Unlisted(String name, Class<Integer> type) implements SocketOption<Integer> {}
+
     @Test
     void i8_theListedOptionsAreAccepted() throws IOException {
         Map<SocketOption<?>, ?> options = Map.of(
@@ -88,7 +91,7 @@ abstract class OptionRules extends Rules {
     void i8_otherOptionsAreUnsupported() throws IOException {
         int fd = fds.tcpPair().near();
         List<Executable> attempts =
-                List.of(() -> io.setOption(fd, IP_TOS, 0), () -> io.listen(ANY_PORT, 1, Map.of(IP_TOS, 0)));
+                List.of(() -> io.setOption(fd, UNLISTED, 0), () -> io.listen(ANY_PORT, 1, Map.of(UNLISTED, 0)));
         for (Executable attempt : attempts) {
             assertThrows(UnsupportedOperationException.class, attempt, "an option that is not listed must be refused");
         }
@@ -274,7 +277,7 @@ abstract class OptionRules extends Rules {
     void i12_getOptionRefusesWhatSetOptionRefuses() throws IOException {
         requireGetOption();
         int socket = fds.tcpPair().near();
-        assertThrows(UnsupportedOperationException.class, () -> io.getOption(socket, IP_TOS), "it is not listed");
+        assertThrows(UnsupportedOperationException.class, () -> io.getOption(socket, UNLISTED), "it is not listed");
         for (int fd : new int[] {fds.pipe().near(), fds.closedFd(), -1}) {
             assertThrows(IOException.class, () -> io.getOption(fd, SO_RCVBUF), "only an open socket has options");
         }

@@ -279,7 +279,7 @@ abstract class StreamRules extends Rules {
                 () -> io.connect(taken, taken, Map.of()),
                 () -> io.listen(ANY_PORT, 1, Map.of(StandardSocketOptions.SO_LINGER, 1)),
                 () -> io.listen(ANY_PORT, 1, Map.of(StandardSocketOptions.SO_RCVBUF, "not a number")),
-                () -> io.connect(taken, null, Map.of(StandardSocketOptions.IP_TOS, 0)));
+                () -> io.connect(taken, null, Map.of(OptionRules.UNLISTED, 0)));
         expectNoLeak(
                 "a failed call must close what it opened",
                 () -> failing.forEach(

@@ -1,5 +1,6 @@
 package org.ae4j.net.endpoint;
 
+import static java.net.StandardSocketOptions.IP_TOS;
 import static java.net.StandardSocketOptions.SO_KEEPALIVE;
 import static java.net.StandardSocketOptions.TCP_NODELAY;
 
@@ -34,7 +35,9 @@ public record Options(
         options.putAll(socketOptions);
         if (!(address instanceof InetSocketAddress)) {
             options.keySet()
-                    .removeIf(option -> option == SO_KEEPALIVE || option.name().startsWith("TCP_"));
+                    .removeIf(option -> option == SO_KEEPALIVE
+                            || option == IP_TOS
+                            || option.name().startsWith("TCP_"));
         }
         return options;
     }

@@ -52,6 +52,13 @@ public interface LibC {
 
     long strerror(int errno);
 
+    int getpwuid_r(int uid, long entry, long text, long textSize, long result);
+
+    int getgrgid_r(int gid, long entry, long text, long textSize, long result);
+
+    /** Only macOS and the BSDs have it. */
+    int getpeereid(int fd, long uid, long gid);
+
     // The rest are called on Linux only, and ioctl on FreeBSD too. There a variadic function takes integers as any
     // other does.
 

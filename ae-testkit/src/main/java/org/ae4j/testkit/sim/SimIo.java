@@ -48,6 +48,7 @@ final class SimIo implements AeIo {
 
     @Override
     public int listen(SocketAddress address, int backlog, Map<SocketOption<?>, ?> options) throws IOException {
+        SimSocket.checkOptions(options, Listener.class, address);
         return call(() -> open(
                 "listens on ",
                 machine.streams().bind(own(address), at -> new Listener(machine, at, backlog, options))));
@@ -80,6 +81,7 @@ final class SimIo implements AeIo {
         if (local != null && local.getClass() != remote.getClass()) {
             throw new SocketException("connect: " + remote + " cannot be reached from " + local);
         }
+        SimSocket.checkOptions(options, StreamSocket.class, remote);
         SocketAddress to = Bindings.destination(remote);
         return call(() -> {
             Machine target = directory.machineAt(to, machine);
@@ -171,6 +173,7 @@ final class SimIo implements AeIo {
 
     @Override
     public int bindDatagram(SocketAddress local, Map<SocketOption<?>, ?> options) throws IOException {
+        SimSocket.checkOptions(options, UdpSocket.class, local);
         return call(() -> open(
                 "takes datagrams on ",
                 machine.datagrams().bind(own(local), at -> new UdpSocket(machine, at, options))));
@@ -209,13 +212,12 @@ final class SimIo implements AeIo {
 
     @Override
     public <T> void setOption(int fd, SocketOption<T> option, T value) throws IOException {
-        run(() -> machine.handles().get("setOption", fd, SimSocket.class).setOption(option, value));
+        run(() -> having("setOption", fd, option).setOption(option, value));
     }
 
     @Override
     public <T> T getOption(int fd, SocketOption<T> option) throws IOException {
-        return call(
-                () -> machine.handles().get("getOption", fd, SimSocket.class).option(option));
+        return call(() -> having("getOption", fd, option).option(option));
     }
 
     @Override
@@ -271,6 +273,12 @@ final class SimIo implements AeIo {
                     + machine.address().getHostAddress());
         }
         return local;
+    }
+
+    private SimSocket having(String operation, int fd, SocketOption<?> option) throws IOException {
+        SimSocket socket = machine.handles().get(operation, fd, SimSocket.class);
+        SimSocket.checkOption(operation, option, socket.getClass(), socket.local());
+        return socket;
     }
 
     private int open(String verb, Endpoint endpoint) {

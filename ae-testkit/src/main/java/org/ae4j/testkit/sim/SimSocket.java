@@ -4,10 +4,12 @@ import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.SocketException;
 import java.net.SocketOption;
+import java.nio.file.attribute.GroupPrincipal;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import jdk.net.UnixDomainPrincipal;
 
 /** What every kind of socket has: a machine, an address, options, and the loops that watch it. */
 abstract class SimSocket implements Endpoint {
@@ -25,6 +27,18 @@ abstract class SimSocket implements Endpoint {
             "IP_MULTICAST_TTL", 1,
             "IP_MULTICAST_LOOP", true);
 
+    /** A simulation has one user and one group, so that it does not depend on who runs it. */
+    private record User(String getName) implements GroupPrincipal {
+        static Object everyPeer() {
+            return new UnixDomainPrincipal(new User("sim"), new User("sim"));
+        }
+
+        @Override
+        public String toString() {
+            return getName;
+        }
+    }
+
     private final Machine machine;
     private final SocketAddress local;
     private final Map<SocketOption<?>, Object> options = new HashMap<>();
@@ -40,6 +54,28 @@ abstract class SimSocket implements Endpoint {
 
     SimSocket(Machine machine, SocketAddress local, Map<SocketOption<?>, ?> options) {
         this(machine, local, options, DEFAULT_BUFFER);
+    }
+
+    /** Throws if a real socket of this kind, on such an address, would lack the option. */
+    static void checkOption(String operation, SocketOption<?> option, Class<? extends SimSocket> kind, SocketAddress at)
+            throws SocketException {
+        boolean ip = at instanceof InetSocketAddress;
+        boolean has = switch (option.name()) {
+            case "IP_TOS" -> ip;
+            case "SO_PEERCRED" -> kind == UnixSocket.class;
+            case "IP_MULTICAST_IF", "IP_MULTICAST_TTL", "IP_MULTICAST_LOOP" -> kind == UdpSocket.class;
+            default -> !option.name().startsWith("TCP_") || (ip && kind != UdpSocket.class);
+        };
+        if (!has) {
+            throw new SocketException(operation + " " + option + ": this kind of socket lacks it");
+        }
+    }
+
+    static void checkOptions(Map<SocketOption<?>, ?> options, Class<? extends SimSocket> kind, SocketAddress at)
+            throws SocketException {
+        for (SocketOption<?> option : options.keySet()) {
+            checkOption("setOption", option, kind, at);
+        }
     }
 
     /** The peer's address. */
@@ -86,6 +122,7 @@ abstract class SimSocket implements Endpoint {
         Object value = switch (option.name()) {
             case "SO_SNDBUF" -> sendBuffer;
             case "SO_RCVBUF" -> receiveBuffer;
+            case "SO_PEERCRED" -> User.everyPeer();
             default -> options.getOrDefault(option, INITIAL.getOrDefault(option.name(), false));
         };
         if (!option.type().isInstance(value)) {

@@ -38,7 +38,7 @@ class ArchitectureTest {
         "org.ae4j.spi, org.ae4j",
         "org.ae4j.internal, org.ae4j org.ae4j.spi org.ae4j.shared org.ae4j.timers",
         "org.ae4j.shared, org.ae4j jdk.jfr",
-        "org.ae4j.posix.., org.ae4j org.ae4j.spi jnr.ffi.. com.kenai.jffi org.objectweb.asm",
+        "org.ae4j.posix.., org.ae4j org.ae4j.spi jnr.ffi.. com.kenai.jffi org.objectweb.asm jdk.net",
         "org.ae4j.evport.., org.ae4j org.ae4j.spi org.ae4j.posix",
         "org.ae4j.epoll.., org.ae4j org.ae4j.spi org.ae4j.posix",
         "org.ae4j.kqueue.., org.ae4j org.ae4j.spi org.ae4j.posix",
@@ -46,7 +46,7 @@ class ArchitectureTest {
         "org.ae4j.examples.poll.., org.ae4j org.ae4j.spi org.ae4j.posix",
         "org.ae4j.nio.., org.ae4j org.ae4j.spi",
         "org.ae4j.net.., javax.net.ssl org.ae4j.spi org.ae4j org.ae4j.shared",
-        "org.ae4j.testkit.., org.ae4j org.ae4j.spi org.junit.. org.opentest4j"
+        "org.ae4j.testkit.., org.ae4j org.ae4j.spi org.junit.. org.opentest4j jdk.net"
     })
     void aPackageUsesOnly(String user, String allowed) {
         String[] packages = (user + " java.. org.jspecify.. " + allowed).split(" ", 0);
