@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
 import org.ae4j.AeEventLoop;
+import org.ae4j.net.AeConnectionStats.Wait;
 import org.ae4j.net.buffer.Tuning;
 import org.ae4j.net.stream.Connection;
 import org.ae4j.net.stream.Connections;
@@ -58,17 +59,17 @@ final class Shutdown {
         while (waits) {
             waits = closeDelivered() && loop.nanoTime() - end < 0 && nap();
         }
-        closeAll("when the loop closed");
+        close(any -> true, "when the loop closed");
     }
 
     private void closeBy(long end) {
         closeDelivered();
-        if (loop.nanoTime() - end < 0) {
+        boolean early = loop.nanoTime() - end < 0;
+        if (early) {
             after(Duration.ofNanos(Tuning.TICK), () -> closeBy(end));
-            connections.reportClosed();
-        } else {
-            closeAll("when the shutdown's time was up");
         }
+        // The time is only for acknowledgements, so output that the kernel has refused gets none of it.
+        close(c -> !early || c.stats().waitsFor() == Wait.PEER_TO_READ, "when the shutdown's time was up");
     }
 
     /** Returns whether any connection waits only for an acknowledgement. */
@@ -82,11 +83,10 @@ final class Shutdown {
     }
 
     /** The handlers are told at once, since the before-sleep proc may allow no flush. */
-    private void closeAll(String when) {
-        connections
-                .those(which)
-                .forEach(connection -> connection.closeNow(
-                        when, connection.unsentBytes() > 0 ? IOException::new : SocketException::new));
+    private void close(Predicate<Connection> due, String when) {
+        for (Connection connection : connections.those(which.and(due))) {
+            connection.closeNow(when, connection.unsentBytes() > 0 ? IOException::new : SocketException::new);
+        }
         connections.reportClosed();
     }
 

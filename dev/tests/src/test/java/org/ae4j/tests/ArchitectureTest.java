@@ -84,7 +84,7 @@ class ArchitectureTest {
                 .check(MAIN);
     }
 
-    /** The public classes hand their work down, so all that may point back at them is an interface, an exception or AeTls, which uses none of them. */
+    /** The public classes hand their work down, so all that may point back at them is an interface, a value, an exception or AeTls, which uses none of them. */
     @Test
     void thePartsOfConnectionsCallNoPublicClass() {
         noClasses()
@@ -94,6 +94,8 @@ class ArchitectureTest {
                 .dependOnClassesThat(resideInAPackage("org.ae4j.net")
                         .and(not(INTERFACES))
                         .and(not(simpleName("AeTls")))
+                        .and(not(assignableTo(Record.class)))
+                        .and(not(assignableTo(Enum.class)))
                         .and(not(assignableTo(Exception.class))))
                 .check(MAIN);
     }
