@@ -37,6 +37,19 @@ class HandlerFaultsTest extends NetFixture {
     }
 
     @Test
+    void c1_waitingOnTheLoopForWhatOnlyItCanFinishThrows() throws IOException {
+        AeServer server = serve(NARROW, ECHO);
+        AeConnection c = join(server).connection();
+        await(CompletableFuture.runAsync(
+                () -> {
+                    c.write(text("x"));
+                    assertThrows(IllegalStateException.class, c.whenSent().thenRun(() -> {})::join);
+                    assertThrows(IllegalStateException.class, server.shutdown(LONG)::get);
+                },
+                loop));
+    }
+
+    @Test
     void c1_aNestedPassInAStageDoesNotReportTheCloseTwice() throws IOException {
         AeServer server = serve(NARROW.withFullDuplex(true), DISCARD);
         Pair pair = join(server);

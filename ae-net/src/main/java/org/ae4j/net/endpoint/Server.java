@@ -16,6 +16,7 @@ import org.ae4j.AeEventLoop;
 import org.ae4j.net.AeConnection;
 import org.ae4j.net.AeHandler;
 import org.ae4j.net.AeServer;
+import org.ae4j.net.buffer.LoopFuture;
 import org.ae4j.net.buffer.Tuning;
 import org.ae4j.net.stream.Log;
 import org.jspecify.annotations.Nullable;
@@ -46,7 +47,7 @@ public final class Server implements AeServer, Listener.Gate {
     private final AtomicInteger clients = new AtomicInteger();
     private final AtomicLong accepted = new AtomicLong();
     private final AtomicLong refused = new AtomicLong();
-    private final CompletableFuture<Void> finished = new CompletableFuture<>();
+    private final CompletableFuture<Void> finished;
     private volatile boolean listening = true;
     private volatile int maxClients;
     private int nextWorker;
@@ -60,6 +61,7 @@ public final class Server implements AeServer, Listener.Gate {
         }
         this.config = config;
         this.maxClients = config.maxClients;
+        this.finished = new LoopFuture<>(config.loops);
         this.workers = config.loops.stream()
                 .map(loop -> new Worker(loop, config, () -> maxClients, this::clientLeft))
                 .toList();

@@ -29,6 +29,7 @@ import org.ae4j.net.AeHandler;
 import org.ae4j.net.AeLimitException;
 import org.ae4j.net.AeTls;
 import org.ae4j.net.buffer.Budget;
+import org.ae4j.net.buffer.LoopFuture;
 import org.ae4j.net.buffer.Sink;
 import org.ae4j.net.buffer.SourceException;
 import org.ae4j.net.buffer.Tuning;
@@ -588,7 +589,7 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
     @Override
     public CompletableFuture<Void> whenSent() {
         loop().checkThread();
-        CompletableFuture<Void> future = output.whenSent(new CompletableFuture<>(), cause);
+        CompletableFuture<Void> future = output.whenSent(new LoopFuture<>(loop()), cause);
         awaited++;
         var unused = future.whenComplete((done, failure) -> endAwaitAfterTasks());
         return future;
