@@ -15,9 +15,16 @@ final class Probe implements AeHandler {
     volatile int hangUps;
 
     private final AeHandler worker;
+    /** The default {@code onClose} logs a cause, so most workers are not told of it. */
+    private final boolean passesCause;
 
     Probe(AeHandler worker) {
+        this(worker, false);
+    }
+
+    Probe(AeHandler worker, boolean passesCause) {
         this.worker = worker;
+        this.passesCause = passesCause;
     }
 
     boolean isClosed() {
@@ -89,6 +96,6 @@ final class Probe implements AeHandler {
     public void onClose(AeConnection c, Throwable why) {
         cause = why;
         events.add("close");
-        worker.onClose(c, null);
+        worker.onClose(c, passesCause ? why : null);
     }
 }
