@@ -29,7 +29,7 @@ import picocli.CommandLine.Parameters;
 public final class Bench implements Callable<Integer> {
     @Parameters(
             paramLabel = "NAME",
-            description = "Rows, or the groups headline (the default), bulk, tls, wide and sweep.")
+            description = "Rows, or the groups headline (the default), bulk, tls, threads, wide and sweep.")
     List<String> names = List.of("headline");
 
     @Option(names = "--list", description = "Name the rows.")
@@ -113,6 +113,7 @@ public final class Bench implements Callable<Integer> {
                 new Group("headline", Rows.headline(), 3, 2),
                 new Group("bulk", BulkRows.bulk(), 3, 2),
                 new Group("tls", TlsRows.tls(), 3, 2),
+                new Group("threads", ThreadRows.threads(), 3, 2),
                 new Group("wide", Rows.wide(), 2, 1),
                 new Group("sweep", BulkRows.sweep(sizes), 1, 1));
         if (list) {

@@ -38,7 +38,7 @@ final class Server implements AutoCloseable {
         }
 
         boolean isJava() {
-            return contender.matches("(ae|ae-net|Netty) .*");
+            return contender.matches("(ae|ae-net|Netty|JDK) .*");
         }
 
         List<String> javaCommand(String java, List<String> flags, String classPath, String address) {

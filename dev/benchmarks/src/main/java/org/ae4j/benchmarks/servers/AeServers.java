@@ -44,6 +44,10 @@ final class AeServers {
             case "tls" -> {
                 var unused = new TlsEcho(settings).listen(loop, address);
             }
+            case "pool", "streams" -> {
+                AeHandler handler = kind.equals("pool") ? new PoolEcho().handler() : BlockingEcho.handler();
+                var unused = AeServer.builder(loop).listen(address, () -> handler);
+            }
             default -> {
                 AeHandler handler = AeHandlers.of(kind, settings);
                 var unused = AeServer.builder(loop).listen(address, () -> handler);
