@@ -272,7 +272,9 @@ class StreamsTest extends TlsFixture {
         held.peer().reset();
         assertEquals("last", new String(finish(() -> held.in.readNBytes(4)), ISO_8859_1));
         Throwable failure = failureOf(start(held.in::read).result);
-        assertSame(causeOf(held.pair), assertInstanceOf(SocketException.class, failure).getCause());
+        assertSame(
+                causeOf(held.pair),
+                assertInstanceOf(SocketException.class, failure).getCause());
         assertThrows(SocketException.class, () -> held.out.write(1));
         assertThrows(SocketException.class, held.out::flush);
         assertThrows(SocketException.class, held.out::close);
@@ -374,7 +376,9 @@ class StreamsTest extends TlsFixture {
         int taken = assertInstanceOf(InterruptedIOException.class, failureOf(write.result)).bytesTransferred;
         held.out.write('z');
         held.out.close();
-        assertArrayEquals(concat(Arrays.copyOf(noise(MIB), taken), new byte[] {'z'}), held.peer().receiveToEnd());
+        assertArrayEquals(
+                concat(Arrays.copyOf(noise(MIB), taken), new byte[] {'z'}),
+                held.peer().receiveToEnd());
     }
 
     @Test
