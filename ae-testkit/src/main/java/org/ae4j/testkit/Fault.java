@@ -24,8 +24,14 @@ public enum Fault {
     PARTITIONS,
     /** One datagram in ten is lost. */
     DATAGRAM_LOSS,
-    /** A host's disk is full for up to ten seconds. A write that would grow a file is cut short, or throws. */
+    /** A host's disk is full for up to ten seconds. A write that would grow a file is cut short or throws, as does creating one. */
     FULL_DISK,
     /** A {@code force} throws. As on Linux, what it failed to store can still be read, and no later one stores it. */
-    FAILED_FORCE
+    FAILED_FORCE,
+    /**
+     * A {@code force} takes from 0.1 to 100 ms, and stores only what was written before it began. Meanwhile other hosts
+     * run, and so does the host's own loop if the force is in a {@linkplain SimHost#background background} task. It ends
+     * early if the time given to {@code advance} is up. In a set-up, or called by the test, it holds up every host.
+     */
+    SLOW_DISK
 }

@@ -2,7 +2,9 @@ package org.ae4j.testkit;
 
 import java.net.InetAddress;
 import java.nio.channels.FileChannel;
+import java.nio.file.FileSystem;
 import java.time.Duration;
+import java.util.concurrent.Executor;
 import org.ae4j.AeEventLoop;
 
 /**
@@ -85,8 +87,56 @@ public interface SimHost {
     void setClockRate(double rate);
 
     /**
-     * Opens a file on the host's disk for reading and writing, at position 0. A new name gives an empty file. The channel
-     * cannot be mapped, and is of no use once this run of the program has ended.
+     * The host's disk, for code that uses {@code Path}, {@code Files} and {@code FileChannel}. Its root and working
+     * directory are "/". Paths stay valid across restarts, whereas channels and locks end with the program that opened them.
+     * While the host is down, a test may read but not change anything.
+     *
+     * <pre>{@code
+     * sim.host("db", (host, loop) -> {
+     *     Path root = host.fileSystem().getPath("/");
+     *     Files.writeString(root.resolve("new"), "state", StandardOpenOption.CREATE, StandardOpenOption.SYNC);
+     *     Files.move(root.resolve("new"), root.resolve("state"), StandardCopyOption.ATOMIC_MOVE);
+     *     try (FileChannel directory = FileChannel.open(root, StandardOpenOption.READ)) {
+     *         directory.force(true); // Without this, a crash may undo the move.
+     *     }
+     * });
+     * }</pre>
+     *
+     * <p><b>A file's bytes</b> are safe once the file has been forced, or written with {@code SYNC} or {@code DSYNC}. Of its
+     * other changes a crash keeps none; or all; or the first few, and the next cut off at any byte; or any of their 512-byte
+     * sectors.
+     *
+     * <p><b>Creating, linking, renaming and deleting</b> are safe once the directory has been forced. Forcing a file does not
+     * save its name, nor does forcing a directory save its own name or its files' bytes. Of the other such changes a crash
+     * keeps none, all, the first few, or any, though never one without an earlier change to the same name. A rename is kept or
+     * lost whole, and a force of either of its directories saves it. Without {@code ATOMIC_MOVE}, {@code Files.move} deletes
+     * the target in a step of its own, as the JDK does.
+     *
+     * <p>The seed chooses the order of a directory's listing. A file holds up to 1 GiB. These throw {@link
+     * UnsupportedOperationException}, with their name: mapping, {@code AsynchronousFileChannel}, {@code Path.toFile}, symbolic
+     * links, {@code WatchService}, {@code FileStore}, and attributes other than the basic ones.
+     *
+     * <p>A call from a thread other than the simulation's throws an {@link IllegalStateException} that names the thread. It
+     * also ends the run, since no seed could replay it. Use {@link #background} instead.
+     */
+    FileSystem fileSystem();
+
+    /**
+     * Stands for a single-threaded executor of this run of the program, such as one that forces a log. Tasks run in order, on
+     * the simulation's thread, each after a delay of up to 10 ms that the seed chooses. They wait while the host is paused,
+     * and are dropped when the program ends. What one throws counts as if a callback had thrown it.
+     *
+     * <p>A task runs between passes, except that with {@link Fault#SLOW_DISK} the loop goes on while the task is in a force.
+     * A lock that the task holds then does not keep the loop out, since both are the same thread. For the same reason, a
+     * callback that waits for a task hangs.
+     *
+     * @throws IllegalStateException if the host is down
+     */
+    Executor background();
+
+    /**
+     * Opens a file of the {@link #fileSystem} for reading and writing, at position 0. A new name gives an empty file, with
+     * any directories that it needs. The name is safe at once, so only the file's bytes have to be forced.
      *
      * @throws IllegalStateException if the host is down
      */

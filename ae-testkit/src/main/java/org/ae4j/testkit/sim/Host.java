@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import java.net.InetAddress;
 import java.nio.channels.FileChannel;
+import java.nio.file.FileSystem;
 import java.time.Duration;
+import java.util.concurrent.Executor;
 import org.ae4j.Ae;
 import org.ae4j.AeEventLoop;
 import org.ae4j.spi.AeBackend;
@@ -22,8 +24,10 @@ final class Host implements SimHost, SimProcess.Parent {
     private final Scheduler scheduler;
     private final SetUp setUp;
     private final Disk disk;
+    private final SimFileSystem files;
 
     private SimProcess process;
+    private @Nullable Background background;
     private boolean settingUp;
     private @Nullable SimPoller poller;
     /** A crash or a restart that has to wait until the program's code has returned. */
@@ -34,7 +38,8 @@ final class Host implements SimHost, SimProcess.Parent {
         this.timeline = machine.network().timeline();
         this.scheduler = scheduler;
         this.setUp = setUp;
-        disk = new Disk(machine);
+        disk = new Disk(machine, scheduler, () -> process);
+        files = new SimFileSystem(machine.name(), disk);
         process = new SimProcess(machine, this);
         process.end("host " + machine.name() + " has not started");
     }
@@ -102,11 +107,12 @@ final class Host implements SimHost, SimProcess.Parent {
         if (isUp()) {
             cutPower();
         }
-        if (process.isExecuting()) {
+        if (process.isExecuting() || process.isBlocked()) {
             pending = this::start;
             unwindIfExecuting();
+        } else {
+            start();
         }
-        start();
     }
 
     @Override
@@ -131,14 +137,29 @@ final class Host implements SimHost, SimProcess.Parent {
     }
 
     @Override
-    public FileChannel openFile(String name) {
+    public Executor background() {
+        scheduler.adoptThread();
         process.checkAlive();
-        return disk.open(requireNonNull(name, "name"), process);
+        return requireNonNull(background);
+    }
+
+    @Override
+    public FileSystem fileSystem() {
+        scheduler.adoptThread();
+        return files;
+    }
+
+    @Override
+    public FileChannel openFile(String name) {
+        scheduler.adoptThread();
+        process.checkAlive();
+        return files.openFile(requireNonNull(name, "name"));
     }
 
     @Override
     public byte[] readFile(String name) {
-        return disk.read(name);
+        scheduler.adoptThread();
+        return files.readFile(name);
     }
 
     @Override
@@ -193,6 +214,7 @@ final class Host implements SimHost, SimProcess.Parent {
         note("starts");
         machine.powerOn();
         process = new SimProcess(machine, this);
+        background = new Background(process, scheduler);
         poller = new SimPoller(process, scheduler);
         AeEventLoop loop =
                 Ae.builder().backend(new Backend(poller, machine.clock())).build();

@@ -1,8 +1,10 @@
 package org.ae4j.testkit.sim;
 
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Queue;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.BooleanSupplier;
@@ -25,6 +27,9 @@ final class Scheduler {
 
         private boolean open;
         private long alarm = Timeline.NEVER;
+        private boolean inPass;
+        /** Its turn came while a slow force held up its pass. */
+        private boolean missed;
 
         Turn(SimPoller poller) {
             this.poller = poller;
@@ -45,12 +50,19 @@ final class Scheduler {
      */
     private final TreeSet<Turn> alarms = new TreeSet<>();
 
+    private final Queue<Runnable> dueTasks = new ArrayDeque<>();
+
     private List<Turn> round = new ArrayList<>();
     private List<Turn> nextRound = new ArrayList<>();
     private int taken;
     private long opened;
     private long nextAlarm = Timeline.NEVER;
-    private boolean inProgram;
+    private volatile boolean inProgram;
+    private volatile Thread driver = Thread.currentThread();
+    /** When the run under way ends, or null outside a run and in a set-up. */
+    private @Nullable Long runEnd;
+    /** What could not be thrown to the test from where it happened. */
+    private volatile @Nullable Throwable failure;
 
     Scheduler(Timeline timeline, Dice dice) {
         this.timeline = timeline;
@@ -119,12 +131,16 @@ final class Scheduler {
 
     /** Runs a program's code, during which any attempt to advance the simulation throws. */
     void withoutDriving(Runnable code) {
+        adoptThread();
         boolean before = inProgram;
+        Long endBefore = runEnd;
         inProgram = true;
+        runEnd = null;
         try {
             code.run();
         } finally {
             inProgram = before;
+            runEnd = endBefore;
         }
     }
 
@@ -132,19 +148,118 @@ final class Scheduler {
         checkNoLoopRuns();
         // The end must come before NEVER, which is the deadline of timers that must not fire.
         long end = Math.min(timeline.after(nanos), Timeline.NEVER - 1);
+        adoptThread();
         inProgram = true;
+        runEnd = end;
         try {
             while (!condition.getAsBoolean()) {
-                Turn turn = nextOfRound();
-                if (turn != null) {
-                    turn.poller.step();
-                } else if (!startRound(end)) {
+                boolean hasTime = step(end);
+                throwFailure();
+                if (!hasTime) {
                     return condition.getAsBoolean();
                 }
             }
             return true;
         } finally {
             inProgram = false;
+            runEnd = null;
+        }
+    }
+
+    /** Runs a task between two passes, at a time that is later than now. */
+    void runAt(long time, Runnable task) {
+        synchronized (timeline) {
+            timeline.schedule(time, () -> dueTasks.add(task));
+        }
+    }
+
+    /**
+     * Lets time go by in the middle of a program's call, while everything else runs on top of it. That stops at the end of
+     * the run under way. Outside a run, nothing else may run, and only the clock moves.
+     */
+    void block(long nanos, BooleanSupplier cancelled) {
+        long end = Math.min(timeline.after(nanos), runEnd != null ? runEnd : Timeline.NEVER - 1);
+        if (runEnd == null) {
+            synchronized (timeline) {
+                while (timeline.now() < end) {
+                    timeline.moveTowards(end);
+                }
+            }
+            return;
+        }
+        try {
+            for (boolean hasTime = true; hasTime && failure == null && !cancelled.getAsBoolean(); ) {
+                hasTime = step(end);
+            }
+        } catch (RuntimeException | Error e) {
+            // It is not the blocked program's to catch.
+            failure = e;
+        }
+    }
+
+    /** Makes the calling thread the simulation's, unless another is running it. A test may hand it on between runs. */
+    void adoptThread() {
+        if (!inProgram) {
+            driver = Thread.currentThread();
+        }
+    }
+
+    /** Throws on any thread but the simulation's. It also fails the run, since an executor would swallow the exception. */
+    void checkThread(String host) {
+        Thread caller = Thread.currentThread();
+        if (caller != driver) {
+            IllegalStateException trespass =
+                    new IllegalStateException("the thread '" + caller.getName() + "' used host "
+                            + host + ", but a seed replays only if the simulation's thread '" + driver.getName()
+                            + "' does everything: give the work to host.background()");
+            failure = trespass;
+            throw trespass;
+        }
+    }
+
+    /** Runs one task or pass, or starts a round. Returns false once the time is up. */
+    private boolean step(long end) {
+        Runnable task = dueTasks.poll();
+        if (task != null) {
+            task.run();
+            return true;
+        }
+        Turn turn = nextOfRound();
+        if (turn == null) {
+            return startRound(end);
+        }
+        if (turn.inPass) {
+            turn.missed = true;
+        } else {
+            pass(turn);
+        }
+        return true;
+    }
+
+    private void pass(Turn turn) {
+        turn.inPass = true;
+        try {
+            turn.poller.step();
+        } finally {
+            turn.inPass = false;
+            if (turn.missed) {
+                turn.missed = false;
+                synchronized (timeline) {
+                    turn.due = true;
+                    nextRound.add(turn);
+                }
+            }
+        }
+    }
+
+    private void throwFailure() {
+        Throwable thrown = failure;
+        if (thrown != null) {
+            failure = null;
+            if (thrown instanceof Error error) {
+                throw error;
+            }
+            throw (RuntimeException) thrown;
         }
     }
 

@@ -1,27 +1,15 @@
 package org.ae4j.testkit.sim;
 
 import java.nio.ByteBuffer;
+import java.nio.channels.FileLock;
+import java.nio.channels.OverlappingFileLockException;
+import java.nio.file.attribute.FileTime;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 
 /** A file's content in the kernel's cache, its content on the disk, and the changes that have not been forced yet. */
-final class SimFile {
+final class SimFile extends Inode {
     private static final int SECTOR = 512;
-
-    /** What a crash keeps of the changes that were not forced. */
-    private enum Survivors {
-        NONE,
-        ALL,
-        /** The first few, and any first part of the next. */
-        A_FIRST_PART,
-        /** Each sector of each write on its own, so that a later write may outlive an earlier one. */
-        SOME_SECTORS
-    }
-
-    /** The outcomes to draw from. Losing everything finds the most bugs, so it is listed twice. */
-    private static final List<Survivors> ODDS =
-            List.of(Survivors.NONE, Survivors.NONE, Survivors.ALL, Survivors.A_FIRST_PART, Survivors.SOME_SECTORS);
 
     /** A write; or, with no bytes, a truncation to the position. */
     @SuppressWarnings("ArrayRecordComponent") // Changes are never compared.
@@ -31,16 +19,17 @@ final class SimFile {
         }
     }
 
-    private final String name;
     private final FileImage cached = new FileImage();
     private final FileImage stored = new FileImage();
     private final List<Change> unforced = new ArrayList<>();
-    private boolean locked;
+    private final List<FileLock> locks = new ArrayList<>();
+    private long changes;
 
-    SimFile(String name) {
-        this.name = name;
+    SimFile(long number, FileTime created) {
+        super(number, created);
     }
 
+    @Override
     int size() {
         return cached.size();
     }
@@ -53,68 +42,78 @@ final class SimFile {
     void write(int position, byte[] bytes) {
         cached.write(position, bytes, 0, bytes.length);
         unforced.add(new Change(position, bytes));
+        changes++;
     }
 
     void truncate(int size) {
         cached.truncate(size);
         unforced.add(new Change(size, new byte[0]));
+        changes++;
     }
 
-    void force() {
-        unforced.forEach(this::store);
-        unforced.clear();
+    /** How many changes there have ever been. A force covers those that were made before it began. */
+    long changes() {
+        return changes;
+    }
+
+    void force(long count) {
+        List<Change> covered = unforcedOfFirst(count);
+        covered.forEach(this::store);
+        covered.clear();
     }
 
     /** Linux marks the pages that it could not write as clean, so that they stay readable and are not tried again. */
-    void failToForce(Dice dice) {
-        for (Change change : unforced) {
+    void failToForce(long count, Dice dice) {
+        List<Change> covered = unforcedOfFirst(count);
+        for (Change change : covered) {
             if (change.length() == 0 || dice.oneIn(2)) {
                 store(change);
             }
         }
-        unforced.clear();
+        covered.clear();
     }
 
     boolean hasUnforcedChanges() {
         return !unforced.isEmpty();
     }
 
-    /**
-     * Loses a random part of the unforced changes, of which there must be some. Returns a description of what survived.
-     */
-    String losePower(Dice dice) {
-        Survivors survivors = dice.pick(ODDS);
+    /** Loses a random part of the unforced changes, of which there must be some. */
+    Survivors losePower(Dice dice) {
+        Survivors survivors = Survivors.draw(dice);
         switch (survivors) {
             case NONE -> {}
-            case ALL -> force();
+            case ALL -> force(changes);
             case A_FIRST_PART -> {
                 int whole = (int) dice.below(unforced.size());
                 unforced.subList(0, whole).forEach(this::store);
                 Change torn = unforced.get(whole);
                 store(torn, 0, (int) dice.below(Math.max(1, torn.length())));
             }
-            case SOME_SECTORS -> unforced.forEach(change -> scatter(change, dice));
+            case SOME_PARTS -> unforced.forEach(change -> scatter(change, dice));
         }
         unforced.clear();
         dropCache();
-        return survivors.name().toLowerCase(Locale.ROOT).replace('_', ' ');
+        return survivors;
     }
 
     void dropCache() {
         cached.copyFrom(stored);
     }
 
-    boolean isLocked() {
-        return locked;
+    /** A host has one process, so a lock can conflict only with that process's own. */
+    void lock(FileLock lock) {
+        if (locks.stream().anyMatch(held -> held.overlaps(lock.position(), lock.size()))) {
+            throw new OverlappingFileLockException();
+        }
+        locks.add(lock);
     }
 
-    void setLocked(boolean locked) {
-        this.locked = locked;
+    void unlock(FileLock lock) {
+        locks.remove(lock);
     }
 
-    @Override
-    public String toString() {
-        return name;
+    private List<Change> unforcedOfFirst(long count) {
+        return unforced.subList(0, (int) Math.max(0, unforced.size() - (changes - count)));
     }
 
     private void scatter(Change change, Dice dice) {

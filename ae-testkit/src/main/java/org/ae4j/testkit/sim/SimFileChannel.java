@@ -7,25 +7,29 @@ import java.nio.MappedByteBuffer;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.FileLock;
-import java.nio.channels.OverlappingFileLockException;
+import java.nio.channels.NonReadableChannelException;
+import java.nio.channels.NonWritableChannelException;
 import java.nio.channels.ReadableByteChannel;
 import java.nio.channels.WritableByteChannel;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 
-/** One opening of a simulated file, by one run of a program. */
+/** One opening of a simulated file or directory, by one run of a program. */
 final class SimFileChannel extends FileChannel {
     private static final int MOST_TRANSFERRED = 8 << 20;
 
     private final Disk disk;
-    private final SimFile file;
+    private final Inode inode;
+    private final OpenMode mode;
     private final SimProcess process;
+    private final List<Lock> locks = new ArrayList<>();
     private long position;
-    private @Nullable Lock lock;
 
-    SimFileChannel(Disk disk, SimFile file, SimProcess process) {
+    SimFileChannel(Disk disk, Inode inode, OpenMode mode, SimProcess process) {
         this.disk = disk;
-        this.file = file;
+        this.inode = inode;
+        this.mode = mode;
         this.process = process;
     }
 
@@ -39,6 +43,7 @@ final class SimFileChannel extends FileChannel {
     @Override
     public int read(ByteBuffer into, long at) throws IOException {
         check("position", at);
+        SimFile file = toRead();
         if (into.isReadOnly()) {
             throw new IllegalArgumentException("the buffer is read-only");
         }
@@ -49,6 +54,7 @@ final class SimFileChannel extends FileChannel {
     public long read(ByteBuffer[] into, int offset, int length) throws IOException {
         Objects.checkFromIndexSize(offset, length, into.length);
         check();
+        toRead();
         long start = position;
         for (int i = offset; i < offset + length; i++) {
             if (read(into[i]) < 0) {
@@ -68,7 +74,13 @@ final class SimFileChannel extends FileChannel {
     @Override
     public int write(ByteBuffer from, long at) throws IOException {
         check("position", at);
-        return disk.write(file, from, at);
+        SimFile file = toWrite();
+        // Linux appends whatever the position.
+        int count = disk.write(file, from, mode.appends() ? file.size() : at);
+        if (mode.syncs()) {
+            force(false);
+        }
+        return count;
     }
 
     @Override
@@ -83,7 +95,7 @@ final class SimFileChannel extends FileChannel {
     @Override
     public long position() throws IOException {
         check();
-        return position;
+        return mode.appends() ? inode.size() : position;
     }
 
     @Override
@@ -96,13 +108,13 @@ final class SimFileChannel extends FileChannel {
     @Override
     public long size() throws IOException {
         check();
-        return file.size();
+        return inode.size();
     }
 
     @Override
     public FileChannel truncate(long size) throws IOException {
         check("size", size);
-        disk.truncate(file, size);
+        disk.truncate(toWrite(), size);
         position = Math.min(position, size);
         return this;
     }
@@ -110,14 +122,14 @@ final class SimFileChannel extends FileChannel {
     @Override
     public void force(boolean metaData) throws IOException {
         check();
-        disk.force(file, process);
+        disk.force(inode);
     }
 
     @Override
     public long transferTo(long at, long count, WritableByteChannel target) throws IOException {
         check("position", at);
         check("count", count);
-        ByteBuffer bytes = ByteBuffer.allocate((int) Math.min(count, Math.max(0, file.size() - at)));
+        ByteBuffer bytes = ByteBuffer.allocate((int) Math.min(count, Math.max(0, toRead().size() - at)));
         return read(bytes, at) > 0 ? target.write(bytes.flip()) : 0;
     }
 
@@ -126,7 +138,7 @@ final class SimFileChannel extends FileChannel {
         check("position", at);
         check("count", count);
         ByteBuffer bytes = ByteBuffer.allocate((int) Math.min(count, MOST_TRANSFERRED));
-        for (int read = at > file.size() ? -1 : 1; read > 0 && bytes.hasRemaining(); ) {
+        for (int read = at > toWrite().size() ? -1 : 1; read > 0 && bytes.hasRemaining(); ) {
             read = source.read(bytes);
         }
         for (bytes.flip(); bytes.hasRemaining(); ) {
@@ -136,8 +148,9 @@ final class SimFileChannel extends FileChannel {
     }
 
     @Override
-    public MappedByteBuffer map(MapMode mode, long at, long size) {
-        throw new UnsupportedOperationException("a simulated file cannot be mapped: use read and write");
+    public MappedByteBuffer map(MapMode how, long at, long size) {
+        throw new UnsupportedOperationException(
+                "a simulated file cannot be mapped: use read and write instead of FileChannel.map");
     }
 
     @Override
@@ -145,18 +158,13 @@ final class SimFileChannel extends FileChannel {
         return tryLock(at, size, shared);
     }
 
-    /**
-     * A host has one process, so a lock can conflict only with that process's own. Any two locks on a file count as
-     * overlapping.
-     */
     @Override
     public FileLock tryLock(long at, long size, boolean shared) throws IOException {
         check();
-        if (file.isLocked()) {
-            throw new OverlappingFileLockException();
-        }
-        lock = new Lock(at, size, shared);
-        file.setLocked(true);
+        SimFile file = shared ? toRead() : toWrite();
+        Lock lock = new Lock(file, at, size, shared);
+        file.lock(lock);
+        locks.add(lock);
         return lock;
     }
 
@@ -171,13 +179,29 @@ final class SimFileChannel extends FileChannel {
 
     @Override
     protected void implCloseChannel() {
-        if (lock != null) {
-            lock.release();
-        }
+        List.copyOf(locks).forEach(Lock::release);
         disk.closed(this);
     }
 
+    private SimFile toRead() throws IOException {
+        if (!mode.reads()) {
+            throw new NonReadableChannelException();
+        }
+        if (inode instanceof SimFile file) {
+            return file;
+        }
+        throw new IOException("Is a directory");
+    }
+
+    private SimFile toWrite() {
+        if (mode.writes() && inode instanceof SimFile file) {
+            return file;
+        }
+        throw new NonWritableChannelException();
+    }
+
     private void check() throws ClosedChannelException {
+        disk.checkThread();
         process.checkAlive();
         if (!isOpen()) {
             throw new ClosedChannelException();
@@ -192,21 +216,22 @@ final class SimFileChannel extends FileChannel {
     }
 
     private final class Lock extends FileLock {
-        Lock(long at, long size, boolean shared) {
+        private final SimFile file;
+
+        Lock(SimFile file, long at, long size, boolean shared) {
             super(SimFileChannel.this, at, size, shared);
+            this.file = file;
         }
 
         @Override
         public boolean isValid() {
-            return lock == this;
+            return locks.contains(this);
         }
 
         @Override
         public void release() {
-            if (isValid()) {
-                lock = null;
-                file.setLocked(false);
-            }
+            locks.remove(this);
+            file.unlock(this);
         }
     }
 }

@@ -41,6 +41,7 @@ final class SimProcess {
     private final Parent parent;
     private @Nullable String fate;
     private boolean executing;
+    private int blockedCalls;
     private long pausedUntil;
 
     SimProcess(Machine machine, Parent parent) {
@@ -58,6 +59,11 @@ final class SimProcess {
 
     boolean isExecuting() {
         return executing;
+    }
+
+    /** Whether some of its code is on the stack, beneath the code that is running. */
+    boolean isBlocked() {
+        return blockedCalls > 0;
     }
 
     long pausedUntil() {
@@ -83,7 +89,23 @@ final class SimProcess {
             }
         }
         executing = false;
-        parent.returned();
+        if (!isBlocked()) {
+            parent.returned();
+        }
+    }
+
+    /** Lets other code run in the middle of one of the program's calls, and unwinds that call if the program ends. */
+    void block(Runnable meanwhile) {
+        boolean wasExecuting = executing;
+        executing = false;
+        blockedCalls++;
+        try {
+            meanwhile.run();
+        } finally {
+            blockedCalls--;
+            executing = wasExecuting;
+        }
+        checkAlive();
     }
 
     void waits() {
