@@ -149,7 +149,7 @@ public interface AeConnection {
      */
     void pauseReading();
 
-    /** Undoes {@link #pauseReading}. Bytes that the handler left unconsumed are offered to it again. */
+    /** Undoes {@link #pauseReading}, if it is paused. Bytes that the handler left unconsumed are then offered to it again. */
     void resumeReading();
 
     /**

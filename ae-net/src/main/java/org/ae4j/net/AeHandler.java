@@ -53,8 +53,8 @@ public interface AeHandler {
      * input that still waits, and of {@code onEnd}. It is the place to stop work for a client that has left. A peer that has
      * only ended its stream may still be reading, though, and no system tells the two apart.
      *
-     * <p>It is not called after {@link AeConnection#close}. Behind more than 16 KiB of waiting input, it comes only once the
-     * handler has taken that.
+     * <p>{@code onData} may still follow, unless you call {@link AeConnection#abort}. This is not called after {@link
+     * AeConnection#close}. A paused connection reads only 16 KiB ahead, so behind more than that this waits for the resume.
      */
     default void onHangUp(AeConnection c) throws IOException {}
 
@@ -109,7 +109,7 @@ public interface AeHandler {
      * failure at {@code DEBUG}, and anything else at {@code WARNING}. If one pass closes several connections for the
      * total limit, only the first is a warning.
      *
-     * @param cause null if {@link AeConnection#abort} was called, or if the peer's system has acknowledged everything
+     * @param cause null if {@link AeConnection#abort} came before any failure, or if the peer's system has acknowledged everything
      *     that was written and no write was dropped. A backend that cannot count acknowledgements, as nio cannot, is not
      *     sure of the last 2 KiB
      */

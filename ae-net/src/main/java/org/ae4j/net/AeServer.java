@@ -71,7 +71,7 @@ public interface AeServer extends AutoCloseable {
     /** How many clients have been turned away because the server had reached {@link Builder#maxClients}. */
     long refused();
 
-    /** The heap that the clients' buffers took at the end of each loop's last pass. A shared buffer counts for each that has it. */
+    /** The heap, unused room included, that the clients' buffers took in each loop's last pass. A shared buffer counts for each that has it. */
     long bufferedBytes();
 
     /**
