@@ -33,5 +33,9 @@ public enum Fault {
      * run, and so does the host's own loop if the force is in a {@linkplain SimHost#background background} task. It ends
      * early if the time given to {@code advance} is up. In a set-up, or called by the test, it holds up every host.
      */
-    SLOW_DISK
+    SLOW_DISK,
+    /**
+     * In each boot, a host's clocks and timers run up to 10% fast or slow, and its wall clock is set up to a second wrong.
+     */
+    CLOCK_DRIFT
 }

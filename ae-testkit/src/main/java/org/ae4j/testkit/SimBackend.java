@@ -38,7 +38,6 @@ import org.junit.jupiter.api.function.ThrowingConsumer;
  * <p>Any thread may call it until it has hosts, but a seed gives the same run only if one thread does everything.
  */
 public final class SimBackend implements AeBackend, AutoCloseable {
-    private final long seed;
     private final Simulation simulation;
 
     /** A simulation with no faults, where everything arrives at once. */
@@ -48,8 +47,11 @@ public final class SimBackend implements AeBackend, AutoCloseable {
 
     /** A simulation that draws these faults from the seed. */
     public SimBackend(long seed, Set<Fault> faults) {
-        this.seed = seed;
-        this.simulation = new Simulation(seed, faults);
+        this(new Simulation(seed, faults));
+    }
+
+    private SimBackend(Simulation simulation) {
+        this.simulation = simulation;
     }
 
     /**
@@ -62,7 +64,7 @@ public final class SimBackend implements AeBackend, AutoCloseable {
      *     what the test threw
      */
     public static void forEachSeed(int seeds, Set<Fault> faults, ThrowingConsumer<SimBackend> test) {
-        new SeedRunner(faults, test, sim -> sim.simulation, false).run(seeds);
+        new SeedRunner(faults, simulation -> test.accept(new SimBackend(simulation)), false).run(seeds);
     }
 
     /**
@@ -72,12 +74,12 @@ public final class SimBackend implements AeBackend, AutoCloseable {
      * @throws AssertionError also if the two traces differ, naming the first event that does
      */
     public static void forEachSeedTwice(int seeds, Set<Fault> faults, ThrowingConsumer<SimBackend> test) {
-        new SeedRunner(faults, test, sim -> sim.simulation, true).run(seeds);
+        new SeedRunner(faults, simulation -> test.accept(new SimBackend(simulation)), true).run(seeds);
     }
 
     /** The seed, from which a test can draw its own choices too. */
     public long seed() {
-        return seed;
+        return simulation.seed();
     }
 
     /**
@@ -121,6 +123,25 @@ public final class SimBackend implements AeBackend, AutoCloseable {
      */
     public void runChaos(Collection<? extends SimHost> hosts, Duration time) {
         simulation.runChaos(hosts, time);
+    }
+
+    /**
+     * Adds a check that runs after each pass of any loop, in {@link #runChaos} too. It runs outside the program, so
+     * nothing can swallow what it throws, which ends the seed as {@link #fail} does. It also runs after each background
+     * task, and waits while a callback is held up in a {@linkplain Fault#SLOW_DISK slow force}.
+     */
+    public void invariant(Runnable check) {
+        simulation.invariant(requireNonNull(check, "check"));
+    }
+
+    /**
+     * Ends the seed, from any thread or callback, with the first cause given. It throws an {@link AssertionError}. If a
+     * future or a handler swallows that, the cause is thrown after the pass, wrapped if it is checked. So it is by every
+     * later attempt to advance, or else by {@link #close}.
+     * {@link #forEachSeed} reports the cause, whatever the test catches.
+     */
+    public void fail(Throwable cause) {
+        simulation.fail(requireNonNull(cause, "cause"));
     }
 
     /** Replaces the faults, from now on. Turning {@code PARTITIONS} or {@code FULL_DISK} off also ends those under way. */

@@ -3,8 +3,10 @@ package org.ae4j.testkit;
 import java.net.InetAddress;
 import java.nio.channels.FileChannel;
 import java.nio.file.FileSystem;
+import java.time.Clock;
 import java.time.Duration;
 import java.util.concurrent.Executor;
+import java.util.random.RandomGenerator;
 import org.ae4j.AeEventLoop;
 
 /**
@@ -85,6 +87,15 @@ public interface SimHost {
      * @param rate from 0.001 to 1,000; at 1.01 the clock gains a second in a hundred
      */
     void setClockRate(double rate);
+
+    /**
+     * The time of day, in UTC. The simulation starts at 2030-01-01T00:00Z. Each boot sets this clock, and it then runs at
+     * the rate of {@code loop.nanoTime()}. Under {@link Fault#CLOCK_DRIFT} it is set wrong, so it may also step back.
+     */
+    Clock wallClock();
+
+    /** Random numbers that the seed repeats. Each host has its own, and a restart goes on to new ones. */
+    RandomGenerator random();
 
     /**
      * The host's disk, for code that uses {@code Path}, {@code Files} and {@code FileChannel}. Its root and working

@@ -16,10 +16,12 @@ final class Background implements Executor {
     private final Scheduler scheduler;
     private final Network network;
     private final Timeline timeline;
+    private final Dice dice;
     /** A task stays at the head until it has returned, so that no other starts while it waits for a force. */
     private final Queue<Runnable> tasks = new ArrayDeque<>();
 
-    Background(SimProcess process, Scheduler scheduler) {
+    Background(SimProcess process, Scheduler scheduler, Dice dice) {
+        this.dice = dice;
         this.process = process;
         this.scheduler = scheduler;
         network = process.machine().network();
@@ -37,7 +39,7 @@ final class Background implements Executor {
     }
 
     private void planNext() {
-        scheduler.runAt(timeline.after(network.dice().spread(SHORTEST_DELAY, LONGEST_DELAY)), this::runNext);
+        scheduler.runAt(timeline.after(dice.spread(SHORTEST_DELAY, LONGEST_DELAY)), this::runNext);
     }
 
     private void runNext() {

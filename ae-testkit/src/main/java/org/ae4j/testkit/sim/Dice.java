@@ -1,9 +1,7 @@
 package org.ae4j.testkit.sim;
 
 import java.util.Collections;
-import java.util.EnumSet;
 import java.util.List;
-import java.util.Set;
 import java.util.SplittableRandom;
 import org.ae4j.testkit.Fault;
 
@@ -12,34 +10,32 @@ import org.ae4j.testkit.Fault;
  * longs, since a JDK is free to change how it draws from a range or shuffles.
  */
 final class Dice {
+    private final long seed;
+    private final Faults faults;
     private final SplittableRandom random;
-    private final EnumSet<Fault> muted = EnumSet.noneOf(Fault.class);
-    private EnumSet<Fault> faults = EnumSet.noneOf(Fault.class);
 
-    Dice(long seed) {
+    Dice(long seed, Faults faults) {
+        this.seed = seed;
+        this.faults = faults;
         // The split keeps a test that gives the same seed to a generator of its own from drawing the same numbers.
         random = new SplittableRandom(seed).split();
     }
 
-    void setFaults(Set<Fault> wanted) {
-        faults = wanted.isEmpty() ? EnumSet.noneOf(Fault.class) : EnumSet.copyOf(wanted);
-    }
-
-    /** Leaves out about half of the faults for a while. */
-    void muteSomeFaults() {
-        for (Fault fault : faults) {
-            if (oneIn(2)) {
-                muted.add(fault);
-            }
+    /** Dice for one purpose. Their numbers depend only on the seed and the name, and not on what others have drawn. */
+    Dice fork(String name) {
+        long mixed = seed;
+        for (int i = 0; i < name.length(); i++) {
+            mixed = new SplittableRandom(mixed).nextLong() + name.charAt(i);
         }
-    }
-
-    void unmuteFaults() {
-        muted.clear();
+        return new Dice(mixed, faults);
     }
 
     boolean isOn(Fault fault) {
-        return faults.contains(fault) && !muted.contains(fault);
+        return faults.use(fault);
+    }
+
+    long anyLong() {
+        return random.nextLong();
     }
 
     long below(long bound) {

@@ -59,6 +59,7 @@ final class Disk {
 
     private long fullUntil;
     private @Nullable Runnable onNextForce;
+    private @Nullable Runnable onNextChange;
 
     /** @param program gives the host's latest process, which may have ended */
     Disk(Machine machine, Scheduler scheduler, Supplier<SimProcess> program) {
@@ -67,7 +68,7 @@ final class Disk {
         inspector = new SimProcess(machine, SimProcess.Parent.NONE);
         host = machine.name();
         timeline = machine.network().timeline();
-        dice = machine.network().dice();
+        dice = machine.dice("disk");
         trace = machine.network().trace();
         fillsUp = new Hazard(dice, FULL_DISK, MOST_CALLS_PER_FAULT);
         failsToForce = new Hazard(dice, FAILED_FORCE, MOST_CALLS_PER_FAULT);
@@ -228,9 +229,14 @@ final class Disk {
         onNextForce = action;
     }
 
+    void onNextChange(Runnable action) {
+        onNextChange = action;
+    }
+
     /** Cancels a crash that waits for the next force, and makes room on a full disk. */
     void calm() {
         onNextForce = null;
+        onNextChange = null;
         fullUntil = 0;
     }
 
@@ -241,6 +247,7 @@ final class Disk {
     /** Closes the files of a program that has ended. */
     void closeFiles() {
         onNextForce = null;
+        onNextChange = null;
         List.copyOf(channels).forEach(SimFileChannel::abandon);
     }
 
@@ -280,7 +287,14 @@ final class Disk {
 
     /** Every change to a file or a directory starts here. */
     private void beforeChange() {
-        program.get().checkAlive();
+        SimProcess process = program.get();
+        process.checkAlive();
+        Runnable trap = onNextChange;
+        if (trap != null) {
+            onNextChange = null;
+            trap.run();
+            process.checkAlive();
+        }
     }
 
     private void change(String text, Inode inode, @Nullable Entry from, @Nullable Entry to, List<Entry> wayThere) {

@@ -5,13 +5,18 @@ import static java.util.Objects.requireNonNull;
 import java.net.InetAddress;
 import java.nio.channels.FileChannel;
 import java.nio.file.FileSystem;
+import java.time.Clock;
 import java.time.Duration;
+import java.time.ZoneOffset;
+import java.util.Random;
 import java.util.concurrent.Executor;
+import java.util.random.RandomGenerator;
 import org.ae4j.Ae;
 import org.ae4j.AeEventLoop;
 import org.ae4j.spi.AeBackend;
 import org.ae4j.spi.AeDrivenLoop;
 import org.ae4j.spi.AePoller;
+import org.ae4j.testkit.Fault;
 import org.ae4j.testkit.SimHost;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +30,8 @@ final class Host implements SimHost, SimProcess.Parent {
     private final SetUp setUp;
     private final Disk disk;
     private final SimFileSystem files;
+    private final Dice boots, delays;
+    private final RandomGenerator random;
 
     private SimProcess process;
     private @Nullable Background background;
@@ -40,6 +47,10 @@ final class Host implements SimHost, SimProcess.Parent {
         this.setUp = setUp;
         disk = new Disk(machine, scheduler, () -> process);
         files = new SimFileSystem(machine.name(), disk);
+        delays = machine.dice("background");
+        boots = machine.dice("boots");
+        random = new Random(machine.dice("program").anyLong());
+        machine.clock().boot(boots);
         process = new SimProcess(machine, this);
         process.end("host " + machine.name() + " has not started");
     }
@@ -119,7 +130,7 @@ final class Host implements SimHost, SimProcess.Parent {
     public void pause(Duration time) {
         long nanos = Timeline.nanos(time);
         if (isUp()) {
-            note("pauses for " + Trace.seconds(nanos));
+            announce("pauses for " + Trace.seconds(nanos));
             process.pauseUntil(timeline.after(nanos));
         }
     }
@@ -129,11 +140,29 @@ final class Host implements SimHost, SimProcess.Parent {
         if (!(rate >= SLOWEST_CLOCK && rate <= FASTEST_CLOCK)) {
             throw new IllegalArgumentException("the clock rate is not from 0.001 to 1,000: " + rate);
         }
-        note("sets its clock rate to " + Math.round(rate * 1e6) + " in a million");
+        announce("sets its clock rate to " + Math.round(rate * 1e6) + " in a million");
         machine.clock().setRate(rate);
-        if (poller != null) {
-            scheduler.wake(poller.turn());
+        wake();
+    }
+
+    /** Call it when the faults have changed. */
+    void updateDrift() {
+        if (machine.clock().setDrifting(boots.isOn(Fault.CLOCK_DRIFT))) {
+            machine.network()
+                    .trace()
+                    .milestone(name(), "has a clock rate of " + machine.clock().ratePerMillion() + " in a million");
+            wake();
         }
+    }
+
+    @Override
+    public Clock wallClock() {
+        return machine.clock().wall().withZone(ZoneOffset.UTC);
+    }
+
+    @Override
+    public RandomGenerator random() {
+        return random;
     }
 
     @Override
@@ -164,7 +193,7 @@ final class Host implements SimHost, SimProcess.Parent {
 
     @Override
     public void note(String text) {
-        machine.network().trace().milestone(name(), requireNonNull(text, "text"));
+        machine.network().trace().note(name(), requireNonNull(text, "text"));
     }
 
     /** A real program's {@code run} would return here, and its {@code main} would then close the loop and end. */
@@ -192,7 +221,7 @@ final class Host implements SimHost, SimProcess.Parent {
         if (Disk.isToBlameFor(thrown)) {
             exit("died of a disk fault");
         } else {
-            note("throws " + thrown.getClass().getName());
+            announce("throws " + thrown.getClass().getName());
         }
     }
 
@@ -211,10 +240,14 @@ final class Host implements SimHost, SimProcess.Parent {
     }
 
     private void start() {
-        note("starts");
+        announce("starts");
+        if (!machine.isPowered()) {
+            machine.clock().boot(boots);
+        }
         machine.powerOn();
+        updateDrift();
         process = new SimProcess(machine, this);
-        background = new Background(process, scheduler);
+        background = new Background(process, scheduler, delays);
         poller = new SimPoller(process, scheduler);
         AeEventLoop loop =
                 Ae.builder().backend(new Backend(poller, machine.clock())).build();
@@ -250,7 +283,7 @@ final class Host implements SimHost, SimProcess.Parent {
         if (isUp()) {
             endProcess("crashed");
         } else {
-            note("crashed");
+            announce("crashed");
         }
         synchronized (timeline) {
             machine.powerOff();
@@ -268,12 +301,23 @@ final class Host implements SimHost, SimProcess.Parent {
     }
 
     private void endProcess(String how) {
-        note(how);
+        announce(how);
         String fate = "host " + name() + " " + how + " at " + Trace.seconds(timeline.now());
         process.end(fate);
         pending = null;
         disk.closeFiles();
         ((AeDrivenLoop) requireNonNull(poller).loop()).discard(fate);
+    }
+
+    private void announce(String event) {
+        machine.network().trace().lifeEvent(name(), event);
+    }
+
+    /** Has the loop work out again when its next timer is due. */
+    private void wake() {
+        if (poller != null) {
+            scheduler.wake(poller.turn());
+        }
     }
 
     private void unwindIfExecuting() {

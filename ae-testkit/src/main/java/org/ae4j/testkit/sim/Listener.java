@@ -33,8 +33,9 @@ final class Listener extends SimSocket {
         return network().dice().strikes(REFUSED_ACCEPTS, CALLS_PER_FAULT);
     }
 
+    /** Linux holds one connection more than the backlog. */
     boolean isFull() {
-        return waiting.size() >= backlog;
+        return waiting.size() > backlog;
     }
 
     void add(StreamSocket connection) {

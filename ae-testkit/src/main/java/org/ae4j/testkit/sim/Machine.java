@@ -38,6 +38,11 @@ final class Machine {
         return address;
     }
 
+    /** New dice for one part of this machine, so that what the part draws moves nothing else. */
+    Dice dice(String part) {
+        return network.dice().fork(name + " " + part);
+    }
+
     HostClock clock() {
         return clock;
     }

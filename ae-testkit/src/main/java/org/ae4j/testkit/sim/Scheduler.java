@@ -43,6 +43,7 @@ final class Scheduler {
 
     private final Timeline timeline;
     private final Dice dice;
+    private final Checks checks;
     private final Set<Turn> open = new LinkedHashSet<>();
     /**
      * The loops by the time of their next timer. One that is woken early stays in, since it usually sleeps until the
@@ -61,10 +62,11 @@ final class Scheduler {
     private volatile Thread driver = Thread.currentThread();
     /** When the run under way ends, or null outside a run and in a set-up. */
     private @Nullable Long runEnd;
-    /** What could not be thrown to the test from where it happened. */
-    private volatile @Nullable Throwable failure;
 
-    Scheduler(Timeline timeline, Dice dice) {
+    private int passesUnderWay;
+
+    Scheduler(Timeline timeline, Dice dice, Checks checks) {
+        this.checks = checks;
         this.timeline = timeline;
         this.dice = dice;
     }
@@ -152,9 +154,12 @@ final class Scheduler {
         inProgram = true;
         runEnd = end;
         try {
+            // The test's own code may have broken an invariant since the last run.
+            testInvariants();
+            checks.throwFailure();
             while (!condition.getAsBoolean()) {
                 boolean hasTime = step(end);
-                throwFailure();
+                checks.throwFailure();
                 if (!hasTime) {
                     return condition.getAsBoolean();
                 }
@@ -188,12 +193,12 @@ final class Scheduler {
             return;
         }
         try {
-            for (boolean hasTime = true; hasTime && failure == null && !cancelled.getAsBoolean(); ) {
+            for (boolean hasTime = true; hasTime && checks.failed() == null && !cancelled.getAsBoolean(); ) {
                 hasTime = step(end);
             }
         } catch (RuntimeException | Error e) {
             // It is not the blocked program's to catch.
-            failure = e;
+            checks.fail(e);
         }
     }
 
@@ -212,7 +217,7 @@ final class Scheduler {
                     new IllegalStateException("the thread '" + caller.getName() + "' used host "
                             + host + ", but a seed replays only if the simulation's thread '" + driver.getName()
                             + "' does everything: give the work to host.background()");
-            failure = trespass;
+            checks.fail(trespass);
             throw trespass;
         }
     }
@@ -222,6 +227,7 @@ final class Scheduler {
         Runnable task = dueTasks.poll();
         if (task != null) {
             task.run();
+            testInvariants();
             return true;
         }
         Turn turn = nextOfRound();
@@ -232,16 +238,19 @@ final class Scheduler {
             turn.missed = true;
         } else {
             pass(turn);
+            testInvariants();
         }
         return true;
     }
 
     private void pass(Turn turn) {
         turn.inPass = true;
+        passesUnderWay++;
         try {
             turn.poller.step();
         } finally {
             turn.inPass = false;
+            passesUnderWay--;
             if (turn.missed) {
                 turn.missed = false;
                 synchronized (timeline) {
@@ -252,14 +261,18 @@ final class Scheduler {
         }
     }
 
-    private void throwFailure() {
-        Throwable thrown = failure;
-        if (thrown != null) {
-            failure = null;
-            if (thrown instanceof Error error) {
-                throw error;
-            }
-            throw (RuntimeException) thrown;
+    /** A loop that runs by itself calls this between its passes. */
+    void checkUnlessDriving() {
+        if (!inProgram) {
+            checks.testInvariants();
+            checks.throwFailure();
+        }
+    }
+
+    /** A callback that waits for a slow force has not finished its changes, so no invariant may look at them. */
+    private void testInvariants() {
+        if (passesUnderWay == 0) {
+            checks.testInvariants();
         }
     }
 

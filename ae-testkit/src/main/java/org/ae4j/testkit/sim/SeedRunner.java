@@ -7,9 +7,8 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.function.Function;
+import java.util.function.Consumer;
 import org.ae4j.testkit.Fault;
-import org.ae4j.testkit.SimBackend;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.function.ThrowingConsumer;
 
@@ -17,25 +16,22 @@ import org.junit.jupiter.api.function.ThrowingConsumer;
 public final class SeedRunner {
     private static final String SEED = "ae.sim.seed", SEEDS = "ae.sim.seeds";
     private static final String TRACE = "ae.sim.trace", TWICE = "ae.sim.twice";
+    private static final String ONLY = "ae.sim.only", SHRINK = "ae.sim.shrink";
     private static final int EVENTS_BEFORE_A_DIFFERENCE = 10;
-
-    private record Outcome(@Nullable Throwable failure, List<String> ending, List<String> trace) {}
+    private static final long SECONDS_TO_SHRINK = 20;
 
     private final Set<Fault> faults;
-    private final ThrowingConsumer<SimBackend> test;
-    private final Function<SimBackend, Simulation> inside;
+    private final ThrowingConsumer<Simulation> test;
     private final boolean twice;
     private final @Nullable String traceFile = System.getProperty(TRACE);
     private final boolean replaying = System.getProperty(SEED) != null;
+    private final Selection selection = selection();
+    /** A replay is not shrunk unless that is asked for, so that a debugger sees one run. */
+    private final long secondsToShrink = number(SHRINK, replaying ? 0 : SECONDS_TO_SHRINK);
 
-    public SeedRunner(
-            Set<Fault> faults,
-            ThrowingConsumer<SimBackend> test,
-            Function<SimBackend, Simulation> inside,
-            boolean twice) {
+    public SeedRunner(Set<Fault> faults, ThrowingConsumer<Simulation> test, boolean twice) {
         this.faults = faults;
         this.test = test;
-        this.inside = inside;
         this.twice = twice || Boolean.getBoolean(TWICE);
     }
 
@@ -54,54 +50,71 @@ public final class SeedRunner {
     }
 
     private void check(long seed) {
-        Outcome outcome = play(seed);
+        List<String> trace = new ArrayList<>();
+        // With any listener, the last events show their bytes.
+        boolean traced = twice || replaying || traceFile != null;
+        Failure failure = play(seed, selection, sim -> {
+            if (traced) {
+                sim.traceTo(twice || traceFile != null ? trace::add : line -> {});
+            }
+        });
         if (traceFile != null) {
             try {
-                Files.write(Path.of(traceFile), outcome.trace);
+                Files.write(Path.of(traceFile), trace);
             } catch (IOException e) {
                 throw new UncheckedIOException("cannot write the file that " + TRACE + " names: " + e, e);
             }
         }
         if (twice) {
-            Outcome again = play(seed);
-            if (!outcome.trace.equals(again.trace)) {
-                throw failure(
-                        seed,
-                        "it ran differently the second time",
-                        difference(outcome.trace, again.trace),
-                        outcome.failure);
+            List<String> second = new ArrayList<>();
+            Failure again = play(seed, selection, sim -> sim.traceTo(second::add));
+            if (!trace.equals(second)) {
+                throw new AssertionError(
+                        headline(seed, "it ran differently the second time")
+                                + replay(seed, selection)
+                                + difference(trace, second),
+                        failure == null ? null : failure.cause());
             }
-            outcome = outcome.failure == null ? again : outcome;
+            failure = failure == null ? again : failure;
         }
-        if (outcome.failure != null) {
-            throw failure(
-                    seed,
-                    outcome.failure.toString(),
-                    "Last events:\n" + String.join("\n", outcome.ending),
-                    outcome.failure);
+        if (failure != null) {
+            throw new AssertionError(headline(seed, failure.cause()) + explain(seed, failure), failure.cause());
         }
     }
 
-    private Outcome play(long seed) {
-        List<String> trace = new ArrayList<>();
-        List<String> ending = List.of();
-        try (SimBackend sim = new SimBackend(seed, faults)) {
-            if (twice || traceFile != null) {
-                sim.traceTo(trace::add);
-            } else if (replaying) {
-                // Any listener makes the last events show their bytes.
-                sim.traceTo(line -> {});
-            }
-            try {
-                test.accept(sim);
-            } catch (Throwable e) {
-                ending = inside.apply(sim).lastEvents();
-                throw e;
-            }
+    private @Nullable Failure play(long seed, Selection kept, Consumer<Simulation> prepare) {
+        Simulation sim = new Simulation(seed, faults, kept);
+        prepare.accept(sim);
+        Failure failure;
+        try {
+            test.accept(sim);
+            failure = sim.failure(null);
         } catch (Throwable e) {
-            return new Outcome(e, ending, trace);
+            failure = sim.failure(e);
         }
-        return new Outcome(null, ending, trace);
+        try {
+            sim.close();
+        } catch (RuntimeException | Error e) {
+            return failure == null ? sim.failure(e) : failure;
+        }
+        return failure;
+    }
+
+    /** Describes the smallest run that fails in the same way, or else this one. */
+    private String explain(long seed, Failure failure) {
+        Shrinker.Player player = (kept, prepare) -> play(seed, kept, prepare);
+        Selection least = new Shrinker(player, secondsToShrink, failure, selection.variant()).shrink();
+        // One more run shows the bytes, and proves that the command replays the failure.
+        Failure small = least == null ? null : play(seed, least, sim -> sim.traceTo(line -> {}));
+        if (least == null || small == null || !small.isLike(failure)) {
+            return replay(seed, selection) + failure.lastEvents();
+        }
+        int before = failure.disruptions().size();
+        return "Shrunk from " + before + (before == 1 ? " disruption to " : " disruptions to ")
+                + small.disruptions().size() + ", with the faults " + small.faults() + ":\n"
+                + String.join("", small.disruptions().values())
+                + "That run fails with: " + small.cause() + "\n"
+                + replay(seed, least) + small.lastEvents();
     }
 
     private static String difference(List<String> first, List<String> second) {
@@ -115,14 +128,18 @@ public final class SeedRunner {
                 + "\nAnd the second:\n" + (at < second.size() ? second.get(at) : "no more events");
     }
 
-    private AssertionError failure(long seed, String what, String events, @Nullable Throwable cause) {
-        String option = "-D" + SEED + "=" + seed;
-        return new AssertionError(
-                "seed " + seed + " failed (replay: " + option + "): " + what
-                        + "\nReplay, with the whole trace in a file:\n    "
-                        + command(option + (twice ? " -D" + TWICE + "=true" : "") + " -D" + TRACE + "=trace.txt")
-                        + "\n" + events,
-                cause);
+    private String headline(long seed, Object what) {
+        return "seed " + seed + " failed (replay: " + options(seed, selection) + "): " + what + "\n";
+    }
+
+    private String replay(long seed, Selection kept) {
+        return "Replay, with the whole trace in a file:\n    "
+                + command(options(seed, kept) + (twice ? " -D" + TWICE + "=true" : "") + " -D" + TRACE + "=trace.txt")
+                + "\n";
+    }
+
+    private static String options(long seed, Selection kept) {
+        return "-D" + SEED + "=" + seed + (kept.equals(Selection.ALL) ? "" : " -D" + ONLY + "=" + kept);
     }
 
     /**
@@ -141,6 +158,15 @@ public final class SeedRunner {
                 ? "java " + options + " " + type
                 : "mvn test -Dtest='" + type.substring(type.lastIndexOf('.') + 1) + "#" + method
                         + "' -Dsurefire.failIfNoSpecifiedTests=false " + options;
+    }
+
+    private static Selection selection() {
+        String text = System.getProperty(ONLY);
+        try {
+            return text == null ? Selection.ALL : Selection.parse(text);
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(ONLY + " is not a list such as 4,9,LATENCY,v0: " + text, e);
+        }
     }
 
     private static long number(String property, long otherwise) {

@@ -75,6 +75,9 @@ final class SimPoller implements AePoller {
     @Override
     public void poll(long timeoutNanos, AeFiredEvents fired) {
         process.checkAlive();
+        if (!stepping) {
+            scheduler.checkUnlessDriving();
+        }
         synchronized (timeline) {
             if (stepping) {
                 // Only the step's own poll skips its wait. A nested pass that waits must move the clock, or it would
@@ -148,7 +151,7 @@ final class SimPoller implements AePoller {
         long now = machine.clock().now();
         return loop().listTimeEvents().stream()
                 .mapToLong(AeTimeEvent::deadlineNanos)
-                .filter(deadline -> deadline > now && deadline != Timeline.NEVER)
+                .filter(deadline -> deadline - now > 0 && deadline != Timeline.NEVER)
                 .map(deadline -> timeline.after(machine.clock().trueLength(deadline - now)))
                 .findFirst()
                 .orElse(Timeline.NEVER);

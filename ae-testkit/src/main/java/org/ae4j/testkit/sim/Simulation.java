@@ -11,6 +11,7 @@ import java.util.function.Consumer;
 import org.ae4j.spi.AePoller;
 import org.ae4j.testkit.Fault;
 import org.ae4j.testkit.SimHost;
+import org.jspecify.annotations.Nullable;
 
 /** One network, its hosts and its loops. {@link org.ae4j.testkit.SimBackend} says what each method does. */
 public final class Simulation {
@@ -19,13 +20,43 @@ public final class Simulation {
     private final Scheduler scheduler;
     private final SimProcess outside;
     private final Set<Host> hosts = new LinkedHashSet<>();
+    private final long seed;
+    private final Faults faults;
+    private final Disruptions disruptions;
+    private final Checks checks = new Checks(this::endingWith);
+    /** Only the plans of chaos come from these dice. */
+    private final Dice plans;
 
     public Simulation(long seed, Set<Fault> faults) {
-        Dice dice = new Dice(seed);
-        dice.setFaults(faults);
+        this(seed, faults, Selection.ALL);
+    }
+
+    Simulation(long seed, Set<Fault> wanted, Selection selection) {
+        this.seed = seed;
+        faults = new Faults(selection.faults());
+        faults.want(wanted);
+        disruptions = new Disruptions(selection);
+        Dice dice = new Dice(seed, faults);
+        plans = dice.fork("plans");
+        if (selection.variant() != 0) {
+            dice = dice.fork("variant " + selection.variant());
+        }
         network = new Network(timeline, dice);
-        scheduler = new Scheduler(timeline, dice);
+        scheduler = new Scheduler(timeline, dice, checks);
         outside = new SimProcess(network.directory().outside(), SimProcess.Parent.NONE);
+    }
+
+    public long seed() {
+        return seed;
+    }
+
+    public void invariant(Runnable check) {
+        checks.add(check);
+    }
+
+    public void fail(Throwable cause) {
+        checks.fail(cause);
+        throw cause instanceof AssertionError error ? error : new AssertionError(cause);
     }
 
     public AePoller openPoller() {
@@ -55,16 +86,27 @@ public final class Simulation {
         // run.
         Set<Host> chosen = new LinkedHashSet<>(hosts);
         chosen.retainAll(Set.copyOf(victims.stream().map(this::own).toList()));
-        new Chaos(network, scheduler, List.copyOf(chosen), Timeline.nanos(time)).run();
+        Dice dice = new Dice(plans.anyLong(), faults);
+        Chaos chaos = new Chaos(network, scheduler, List.copyOf(chosen), Timeline.nanos(time), dice);
+        faults.mute(chaos.plan().mutedFaults());
+        hosts.forEach(Host::updateDrift);
+        try {
+            chaos.rage(disruptions);
+        } finally {
+            faults.mute(Set.of());
+        }
+        hosts.forEach(Host::updateDrift);
+        chaos.recover();
     }
 
     public void setFaults(Set<Fault> faults) {
         synchronized (timeline) {
-            network.dice().setFaults(faults);
+            this.faults.want(faults);
             network.trace().milestone("network", "has the faults " + new TreeSet<>(faults));
             if (!faults.contains(Fault.PARTITIONS)) {
                 network.healRoutes();
             }
+            hosts.forEach(Host::updateDrift);
         }
     }
 
@@ -98,7 +140,7 @@ public final class Simulation {
 
     public void note(String text) {
         synchronized (timeline) {
-            network.trace().milestone("test", text);
+            network.trace().note("test", text);
         }
     }
 
@@ -121,9 +163,33 @@ public final class Simulation {
         note("closes the simulation");
         hosts.forEach(Host::crash);
         scheduler.openPollers().forEach(poller -> poller.loop().close());
+        checks.throwUnseenFailure();
     }
 
-    List<String> lastEvents() {
+    /** How the run has failed, given what the test threw, or null if it has not. */
+    @Nullable
+    Failure failure(@Nullable Throwable thrown) {
+        Checks.Failed failed = checks.failed();
+        if (failed == null && thrown != null) {
+            failed = new Checks.Failed(thrown, ending());
+        }
+        return failed == null
+                ? null
+                : new Failure(
+                        failed.cause(),
+                        timeline.now(),
+                        failed.ending(),
+                        disruptions.done(),
+                        faults.used(),
+                        hosts.stream().map(Host::name).toList());
+    }
+
+    private List<String> endingWith(Throwable cause) {
+        note("fails with " + cause.getClass().getName());
+        return ending();
+    }
+
+    private List<String> ending() {
         synchronized (timeline) {
             return network.trace().ending();
         }

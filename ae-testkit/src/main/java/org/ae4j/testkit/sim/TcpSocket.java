@@ -198,11 +198,12 @@ final class TcpSocket extends StreamSocket {
         } else if (!listener.isFull()) {
             listener.add(peer);
             establish();
-        } else if (retries < CONNECT_RETRIES) {
-            long later = network().timeline().after(SECONDS.toNanos(1L << retries));
-            network().timeline().schedule(later, () -> link.send(() -> knock(retries + 1)));
         } else {
-            endConnect(State.TIMED_OUT);
+            // The last request is given its interval too, which makes 127 seconds in all.
+            Runnable next = retries < CONNECT_RETRIES
+                    ? () -> link.send(() -> knock(retries + 1))
+                    : () -> endConnect(State.TIMED_OUT);
+            network().timeline().schedule(network().timeline().after(SECONDS.toNanos(1L << retries)), next);
         }
     }
 

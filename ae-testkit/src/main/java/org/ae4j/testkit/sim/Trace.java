@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The log of a simulation's events. The latest are always kept, but are turned into text only on request. */
 final class Trace {
-    private static final int EVENTS_KEPT = 32, MILESTONES_KEPT = 24;
+    private static final int EVENTS_KEPT = 32, LIFE_EVENTS_KEPT = 24, MILESTONES_KEPT = 16, NOTES_KEPT = 12;
     private static final int BYTES_SHOWN = 48;
     private static final long NO_COUNT = -1;
 
@@ -30,7 +30,10 @@ final class Trace {
 
     private final Timeline timeline;
     private final @Nullable Event[] latest = new Event[EVENTS_KEPT];
+    // A failure's cause may lie far back, so rare events are kept for longer, and no kind pushes out another.
+    private final Queue<Event> lifeEvents = new ArrayDeque<>();
     private final Queue<Event> milestones = new ArrayDeque<>();
+    private final Queue<Event> notes = new ArrayDeque<>();
     private final List<Consumer<String>> listeners = new ArrayList<>();
     private long events;
 
@@ -61,21 +64,27 @@ final class Trace {
         record(host, verb, subject, bytes.remaining(), listeners.isEmpty() ? "" : describe(bytes));
     }
 
-    /**
-     * Adds a crash, a partition or a note. These are kept for longer than other events, since a failure's cause may lie
-     * far back.
-     */
-    void milestone(String host, String text) {
-        milestones.add(record(host, text, "", NO_COUNT, ""));
-        if (milestones.size() > MILESTONES_KEPT) {
-            milestones.remove();
-        }
+    /** Adds the start, the pause or the end of a program. */
+    void lifeEvent(String host, String text) {
+        keep(lifeEvents, LIFE_EVENTS_KEPT, host, text);
     }
 
-    /** The latest milestones and events, in order, with a mark wherever some are left out. */
+    /** Adds a partition or a fault. */
+    void milestone(String host, String text) {
+        keep(milestones, MILESTONES_KEPT, host, text);
+    }
+
+    /** Adds a line of the test's own. */
+    void note(String host, String text) {
+        keep(notes, NOTES_KEPT, host, text);
+    }
+
+    /** The latest events of each kind, in order, with a mark from where none is left out. */
     List<String> ending() {
         SortedMap<Long, Event> kept = new TreeMap<>();
-        milestones.forEach(event -> kept.put(event.number, event));
+        for (Queue<Event> kind : List.of(lifeEvents, milestones, notes)) {
+            kind.forEach(event -> kept.put(event.number, event));
+        }
         for (Event event : latest) {
             if (event != null) {
                 kept.put(event.number, event);
@@ -83,12 +92,19 @@ final class Trace {
         }
         List<String> lines = new ArrayList<>();
         for (Event event : kept.values()) {
-            if (event.number > 0 && !kept.containsKey(event.number - 1)) {
+            if (event.number > 0 && event.number == events - EVENTS_KEPT) {
                 lines.add("   ...");
             }
             lines.add(event.toString());
         }
         return lines;
+    }
+
+    private void keep(Queue<Event> kind, int most, String host, String text) {
+        kind.add(record(host, text, "", NO_COUNT, ""));
+        if (kind.size() > most) {
+            kind.remove();
+        }
     }
 
     private Event record(String host, String verb, Object subject, long count, String detail) {

@@ -111,8 +111,9 @@ class SimHostTest extends HostFixture {
 
     @Test
     void clocksRunAtTheirOwnRatesAndNeverJump() {
-        a.loop().after(ofSeconds(10), () -> note("fast " + a.loop().nanoTime()));
-        b.loop().after(ofSeconds(10), () -> note("slow " + b.loop().nanoTime()));
+        long originOfA = a.loop().nanoTime(), originOfB = b.loop().nanoTime();
+        a.loop().after(ofSeconds(10), () -> note("fast " + (a.loop().nanoTime() - originOfA)));
+        b.loop().after(ofSeconds(10), () -> note("slow " + (b.loop().nanoTime() - originOfB)));
         sim.advance(ofSeconds(2));
         a.setClockRate(2);
         b.setClockRate(0.5);

@@ -169,13 +169,14 @@ class SimNetworkTest {
     @Test
     void aConnectToAFullBacklogIsTriedAgainAndThenTimesOut() throws IOException {
         io.connect(ADDRESS);
+        assertTrue(io.finishConnect(io.connect(ADDRESS)), "Linux holds one more than the backlog");
         int lucky = io.connect(ADDRESS);
         int unlucky = io.connect(ADDRESS);
         assertFalse(io.finishConnect(lucky));
         io.accept(listener);
         sim.advance(ofSeconds(1));
         assertTrue(io.finishConnect(lucky));
-        sim.advance(ofSeconds(61));
+        sim.advance(ofSeconds(125));
         assertFalse(io.finishConnect(unlucky));
         sim.advance(ofSeconds(1));
         assertThrows(ConnectException.class, () -> io.finishConnect(unlucky));

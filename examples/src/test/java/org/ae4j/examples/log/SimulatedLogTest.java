@@ -51,11 +51,13 @@ class SimulatedLogTest {
     @BeforeEach
     void hideWarningsOfFailedAccepts() {
         log.setLevel(Level.SEVERE);
+        System.setProperty("ae.sim.shrink", "0");
     }
 
     @AfterEach
     void showWarnings() {
         log.setLevel(null);
+        System.clearProperty("ae.sim.shrink");
     }
 
     @Test
