@@ -187,6 +187,7 @@ public interface AeEventLoop extends Executor, AutoCloseable {
      *   <li>A fixed rate does not drift: runs that are late follow one another, one in each pass, until they catch up.
      *   <li>Cancelling never interrupts the loop. On the loop's thread it deletes the timer at once, and on any other
      *       by the loop's next turn for tasks.
+     *   <li>An interrupt that comes while one of its tasks runs is that task's, and does not end {@link #run}.
      *   <li>{@code shutdown} cancels periodic tasks and lets the others run when they are due. {@code shutdownNow}
      *       returns the tasks that wait, and the caller may run or cancel them; periodic ones come back cancelled. Neither
      *       affects the loop's other work.

@@ -171,6 +171,29 @@ final class Scheduler extends AbstractExecutorService implements ScheduledExecut
         }
     }
 
+    /**
+     * Wraps a task. As in the JDK's executors, an interrupt that comes meanwhile is the task's, and ends with it: a
+     * library may cancel a future of its own that way, which must not end the loop's run.
+     */
+    <V> Callable<V> shielded(Callable<V> task) {
+        requireNonNull(task, "task");
+        return () -> {
+            boolean shielded = canShield();
+            try {
+                return task.call();
+            } finally {
+                if (shielded) {
+                    Thread.interrupted();
+                }
+            }
+        };
+    }
+
+    /** An interrupt that came before the task, or on a thread that runs a withdrawn task, is somebody else's. */
+    private boolean canShield() {
+        return loop.inEventLoop() && !Thread.currentThread().isInterrupted();
+    }
+
     EventLoop loop() {
         return loop;
     }
@@ -240,9 +263,15 @@ final class Scheduler extends AbstractExecutorService implements ScheduledExecut
         @Override
         public void run() {
             if (pending.start(this)) {
+                // A job shields itself before its future completes, so that whoever waited for it can interrupt the
+                // loop.
+                boolean shielded = !(command instanceof TimedJob) && canShield();
                 try {
                     command.run();
                 } finally {
+                    if (shielded) {
+                        Thread.interrupted();
+                    }
                     set(command);
                     pending.finish(this);
                 }

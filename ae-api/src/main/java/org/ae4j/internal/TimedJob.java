@@ -33,7 +33,7 @@ final class TimedJob<V> extends PendingJobs.Job<V> implements ScheduledFuture<V>
     private long distantId;
 
     TimedJob(Scheduler scheduler, Callable<V> work, long deadline, Repeat repeat, long periodNanos) {
-        super(work);
+        super(scheduler.shielded(work));
         this.scheduler = scheduler;
         this.deadline = deadline;
         this.repeat = repeat;

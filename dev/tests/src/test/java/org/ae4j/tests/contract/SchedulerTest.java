@@ -8,6 +8,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertNotNull;
 import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -31,6 +32,7 @@ import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import org.ae4j.Ae;
 import org.ae4j.AeCallbackException;
 import org.ae4j.AeEventLoop;
@@ -372,6 +374,43 @@ class SchedulerTest {
             assertFalse(interrupted.get());
             assertTrue(scheduler.awaitTermination(30, SECONDS));
             assertEquals(0, timers());
+        }
+
+        @Test
+        void e3_aLibraryThatCancelsItsOwnFutureWithAnInterruptDoesNotEndTheRun() throws Exception {
+            List<Consumer<Runnable>> ways = List.of(
+                    scheduler::execute,
+                    own -> scheduler.execute(() -> own.run()),
+                    own -> assertNotNull(scheduler.submit(own)),
+                    own -> assertNotNull(scheduler.schedule(own, 0, SECONDS)),
+                    own -> assertNotNull(scheduler.scheduleAtFixedRate(own, 0, 1, HOURS)));
+            for (Consumer<Runnable> way : ways) {
+                Semaphore started = new Semaphore(0), release = new Semaphore(0);
+                FutureTask<?> own = new FutureTask<>(
+                        () -> {
+                            started.release();
+                            release.acquireUninterruptibly();
+                        },
+                        "done");
+                way.accept(own);
+                started.acquire();
+                own.cancel(true);
+                release.release();
+                assertFalse(scheduler
+                        .schedule(thread::isInterrupted, 1, MILLISECONDS)
+                        .get(30, SECONDS));
+            }
+        }
+
+        @Test
+        void e3_anInterruptFromBeforeATaskStillEndsTheRun() throws Exception {
+            loop.execute(() -> {
+                loop.execute(thread::interrupt);
+                scheduler.execute(NOTHING);
+                assertNotNull(scheduler.submit(NOTHING));
+            });
+            thread.join(30_000);
+            assertFalse(thread.isAlive());
         }
 
         @Test
