@@ -1,7 +1,10 @@
 package org.ae4j.net;
 
+import static java.util.Objects.requireNonNull;
+
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.ae4j.Ae;
@@ -12,7 +15,7 @@ import org.ae4j.net.stream.Log;
 /**
  * Loops that run on threads of their own, so that a {@linkplain AeServer#builder(AeLoopGroup) server} or many clients
  * can use several cores. What a callback throws is logged to the {@link System.Logger} {@code org.ae4j.net}, and its
- * loop carries on. Any thread may call it.
+ * loop carries on. So is the stack of a loop that has been blocked for two seconds. Any thread may call it.
  *
  * <pre>{@code
  * AeLoopGroup group = AeLoopGroup.start(Runtime.getRuntime().availableProcessors());
@@ -50,12 +53,30 @@ public final class AeLoopGroup implements AutoCloseable {
      * @throws OutOfMemoryError if there is not enough direct memory for every loop; none is then left running
      */
     public static AeLoopGroup start(int size, String name, Consumer<Ae.Builder> settings) {
+        AtomicInteger number = new AtomicInteger();
+        ThreadFactory named = task -> {
+            Thread thread = new Thread(task, name + "-" + number.getAndIncrement());
+            thread.setDaemon(false);
+            return thread;
+        };
+        return start(size, named, settings);
+    }
+
+    /**
+     * As {@link #start(int, String, Consumer)}, on threads that the factory makes, one for each loop. With daemon threads,
+     * a group that is never closed does not keep the JVM alive.
+     *
+     * @throws IllegalArgumentException if the size is not positive, or the factory makes a virtual thread
+     * @throws NullPointerException if the factory returns null
+     */
+    public static AeLoopGroup start(int size, ThreadFactory threads, Consumer<Ae.Builder> settings) {
+        requireNonNull(threads, "threads");
         if (size <= 0) {
             throw new IllegalArgumentException("a group needs at least one loop, not " + size);
         }
         Ae.Builder builder = Ae.builder().onError((loop, error) -> Log.warn("a callback threw", error));
         settings.accept(builder);
-        return new AeLoopGroup(new Group(size, name, builder));
+        return new AeLoopGroup(new Group(size, threads, builder));
     }
 
     /** The loops. Their own threads run them, so hand them work with {@code execute}. */

@@ -115,6 +115,10 @@ abstract class NetFixture {
     @BeforeEach
     void openLoop() {
         LOGGER.setFilter(line -> {
+            // Whether a group's loop takes two seconds over a pass depends on the machine.
+            if (line.getMessage().endsWith("blocked for two seconds")) {
+                return false;
+            }
             logLines.add(line.getMessage() + ": " + line.getThrown());
             logged.add(line.getThrown());
             return false;

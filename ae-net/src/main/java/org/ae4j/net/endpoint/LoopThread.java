@@ -1,11 +1,14 @@
 package org.ae4j.net.endpoint;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.locks.LockSupport;
 import org.ae4j.AeEventLoop;
 import org.ae4j.net.buffer.Tuning;
@@ -15,7 +18,7 @@ import org.ae4j.net.stream.Log;
  * Runs one loop of a group until the loop closes. It outlives a stop or an interrupt, which would leave the loop's
  * clients hanging.
  */
-final class LoopThread extends Thread {
+final class LoopThread {
     interface Call<T> {
         T run() throws IOException;
     }
@@ -25,13 +28,17 @@ final class LoopThread extends Thread {
     private static final Class<?> PRELOADED = LockSupport.class;
 
     private final AeEventLoop loop;
+    private final Thread thread;
     private long lastFailedPass;
     private int failedPolls;
 
-    LoopThread(AeEventLoop loop, String name) {
-        super(name);
+    LoopThread(AeEventLoop loop, ThreadFactory factory) {
         this.loop = loop;
-        setDaemon(false);
+        this.thread = requireNonNull(factory.newThread(this::run), "the thread factory made no thread");
+        // Java 17 has no Thread.isVirtual.
+        if (thread.getClass().getName().endsWith("VirtualThread")) {
+            throw new IllegalArgumentException("the thread factory made a virtual thread, which cannot run a loop");
+        }
     }
 
     /** Makes a call on a loop that another thread runs, and waits for its result or for what it throws. */
@@ -61,16 +68,19 @@ final class LoopThread extends Thread {
         return loop;
     }
 
+    Thread thread() {
+        return thread;
+    }
+
     /** Whether a callback has called {@link System#exit}, which waits for the shutdown hooks and never returns. */
     boolean isExiting() {
-        return Arrays.stream(getStackTrace())
+        return Arrays.stream(thread.getStackTrace())
                 .anyMatch(frame -> frame.getClassName().equals(Runtime.class.getName())
                         && frame.getMethodName().equals("exit"));
     }
 
     /** It allocates nothing before a run, so that accepted tasks still run when the heap is full. */
-    @Override
-    public void run() {
+    private void run() {
         while (true) {
             try {
                 if (loop.awaitClosed(Duration.ZERO)) {
