@@ -79,7 +79,8 @@ public interface AeIo {
 
     /**
      * Opens a listener, which is {@code READABLE} while a connection waits. Port 0 picks a free port, which {@link
-     * #localAddress} then gives. A Unix socket's file must not exist yet, and stays after the listener is closed.
+     * #localAddress} then gives. A Unix socket's file must not exist yet, and stays after the listener is closed. The
+     * wildcard {@code ::} serves IPv4 too, whereas {@code new InetSocketAddress(port)} is usually IPv4's alone.
      *
      * @param backlog how many connections may wait; zero or less leaves that to the backend
      * @param options set before binding; accepted connections have them too

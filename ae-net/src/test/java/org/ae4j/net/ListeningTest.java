@@ -5,11 +5,14 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import java.io.IOException;
 import java.net.BindException;
+import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
+import java.net.SocketException;
 import java.net.UnixDomainSocketAddress;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -43,6 +46,41 @@ class ListeningTest extends NetFixture {
         AeLoopGroup group = group(2);
         SocketAddress taken = serveOn(group, ECHO).address();
         assertThrows(BindException.class, () -> AeServer.builder(group).listen(taken, () -> ECHO));
+    }
+
+    @Test
+    void c25_aPortAloneServesBothFamilies() throws IOException {
+        InetAddress six = ipv6Loopback();
+        AeServer server = AeServer.builder(loop).listen(new InetSocketAddress(0), () -> ECHO);
+        int port = port(server.address());
+        assertEquals(new InetSocketAddress(port), server.address());
+        dial(new InetSocketAddress(LOOPBACK, port)).expectEcho();
+        dial(new InetSocketAddress(six, port)).expectEcho();
+        assertThrows(BindException.class, () -> AeServer.builder(loop).listen(new InetSocketAddress(port), () -> ECHO));
+    }
+
+    @Test
+    void c25_anExplicitIpv4WildcardStaysIpv4() throws IOException {
+        List<Object> bound = new ArrayList<>();
+        spy.intercept("listen", (args, real) -> {
+            bound.add(args[0]);
+            return real.proceed();
+        });
+        InetSocketAddress explicit = new InetSocketAddress(InetAddress.getByAddress(new byte[4]), 0);
+        AeServer.builder(loop).listen(explicit, () -> ECHO);
+        assertEquals(List.of(explicit), bound);
+    }
+
+    @Test
+    void c25_aPortAloneServesIpv4OnAHostWithoutIpv6() throws IOException {
+        spy.intercept("listen", (args, real) -> {
+            if (((InetSocketAddress) args[0]).getAddress() instanceof Inet6Address) {
+                throw new SocketException("socket: Address family not supported by protocol");
+            }
+            return real.proceed();
+        });
+        AeServer server = AeServer.builder(loop).listen(new InetSocketAddress(0), () -> ECHO);
+        dial(new InetSocketAddress(LOOPBACK, port(server.address()))).expectEcho();
     }
 
     @ParameterizedTest
