@@ -43,7 +43,7 @@ public final class AeClient {
      * the future or for a stage made from it throws {@link IllegalStateException}.
      *
      * @param address a TCP or Unix address. An {@linkplain java.net.InetSocketAddress#createUnresolved unresolved} one
-     *     is looked up on another thread. Attempts on its addresses start 250 ms apart, and the first to connect wins
+     *     is looked up on another thread, an international name in its ASCII form. Attempts on its addresses start 250 ms apart, and the first to connect wins
      * @param timeout covers the look-up, the connect and any TLS handshake. When it passes, the future fails with
      *     {@link java.net.SocketTimeoutException}
      * @throws IllegalArgumentException if the time-out is not positive

@@ -2,6 +2,7 @@ package org.ae4j.net;
 
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
@@ -22,8 +23,11 @@ import java.net.UnknownHostException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
@@ -204,6 +208,74 @@ class ConnectingTest extends NetFixture {
         assertFalse(connect.isDone());
         elapse(TIMEOUT);
         assertFails(SocketTimeoutException.class, connect);
+    }
+
+    @Test
+    @EnabledOnOs(value = OS.LINUX, disabledReason = "Other kernels report a full backlog as a refusal")
+    void c21_onlyTheFirstInLineRetriesAFullUnixBacklog(@TempDir Path directory) throws IOException {
+        SocketAddress address = UnixDomainSocketAddress.of(directory.resolve("s"));
+        BareListener busy = listener(address, 1);
+        List<CompletableFuture<AeConnection>> connects = Stream.generate(
+                        () -> AeClient.connect(loop, address, LONG, DISCARD))
+                .limit(100)
+                .toList();
+        until(() -> spy.calls("connect") >= 100);
+        spy.forgetCalls();
+        skip(ofMillis(20));
+        assertTrue(spy.calls("connect") <= 3, "at most one in each pass");
+
+        // Those behind move up when the first ones leave.
+        connects.subList(0, 95).forEach(connect -> connect.cancel(false));
+        until(() -> {
+            busy.acceptWaiting();
+            return connects.stream().allMatch(CompletableFuture::isDone);
+        });
+        connects.subList(95, 100).forEach(connect -> assertTrue(connect.join().isOpen()));
+    }
+
+    @Test
+    void c21_aRefusalIsNotHiddenByAnAddressThatCannotBeReached() throws IOException {
+        int port = port(deafAddress());
+        InetAddress six = InetAddress.getAllByName("::1")[0];
+        SocketException unreachable = new SocketException("Network is unreachable");
+        spy.intercept("connect", (args, real) -> {
+            if (((InetSocketAddress) args[0]).getAddress().equals(six)) {
+                throw unreachable;
+            }
+            return real.proceed();
+        });
+        for (InetAddress[] hosts : new InetAddress[][] {{LOOPBACK, six}, {six, LOOPBACK}}) {
+            Throwable failure = assertFails(ConnectException.class, connect(port, LONG, hosts));
+            assertEquals(List.of(unreachable), List.of(failure.getSuppressed()));
+        }
+    }
+
+    @Test
+    void c21_theLoopRefusesToWaitForItsOwnConnect() throws IOException {
+        CompletableFuture<AeConnection> connect = pendingConnect();
+        await(CompletableFuture.runAsync(
+                () -> {
+                    for (CompletableFuture<?> stage : List.of(connect, connect.thenApply(AeConnection::isOpen))) {
+                        assertThrows(IllegalStateException.class, stage::join);
+                        assertThrows(IllegalStateException.class, stage::get);
+                        assertThrows(IllegalStateException.class, () -> stage.get(1, TimeUnit.SECONDS));
+                    }
+                    connect.cancel(false);
+                    assertThrows(CancellationException.class, connect::join);
+                },
+                loop));
+    }
+
+    @Test
+    void c23_anInternationalNameIsLookedUpInAscii() throws IOException {
+        Resolver resolver = new Resolver(name -> {
+            throw new UnknownHostException(name);
+        });
+        Map.of("B\u00fccher.test", "xn--bcher-kva.test", "a_b.test.", "a_b.test.", "\u00fc..test", "not a valid")
+                .forEach((name, told) -> assertMentions(
+                        told,
+                        assertDoesNotThrow(
+                                () -> assertFails(UnknownHostException.class, connect(name, 1, LONG, resolver)))));
     }
 
     /** Linux gives a client the very port that it dials once in some thousand tries. The spy makes it every time. */

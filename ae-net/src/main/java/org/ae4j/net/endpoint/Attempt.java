@@ -10,11 +10,9 @@ import java.net.Inet6Address;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.SocketOption;
-import java.time.Duration;
 import java.util.Map;
 import org.ae4j.AeBacklogFullException;
 import org.ae4j.AeEventLoop;
-import org.ae4j.net.buffer.Tuning;
 import org.jspecify.annotations.Nullable;
 
 /** A connect to one address. It goes on until it succeeds, fails or is cancelled. */
@@ -34,8 +32,8 @@ final class Attempt {
     private final Options options;
     private final Outcome outcome;
     private int fd = NO_FD;
-    private long retryTimer = -1;
-    private long retryNanos = Tuning.TICK;
+    /** Null unless the attempt has had to wait for room in a backlog. */
+    private @Nullable Runnable leaveLine;
 
     Attempt(AeEventLoop loop, SocketAddress address, Options options, Outcome outcome) {
         this.loop = loop;
@@ -45,6 +43,13 @@ final class Attempt {
     }
 
     void start() {
+        if (!tryToConnect()) {
+            leaveLine = Backlogs.join(loop, address, this::tryToConnect);
+        }
+    }
+
+    /** Returns false if the listener's backlog is full. */
+    private boolean tryToConnect() {
         try {
             SocketAddress local = localAddress();
             Map<SocketOption<?>, Object> socketOptions = options.socketOptionsFor(address);
@@ -55,22 +60,24 @@ final class Attempt {
             fd = loop.io().connect(address, local, socketOptions);
             loop.createFileEvent(fd, WRITABLE, (l, socket, data, mask) -> look());
         } catch (AeBacklogFullException e) {
-            retryTimer = loop.after(Duration.ofNanos(retryNanos), this::start);
-            retryNanos = Math.min(Tuning.RETRY, 2 * retryNanos);
+            return false;
         } catch (IOException | RuntimeException e) {
             fail(e);
         }
+        return true;
     }
 
     void cancel() {
-        loop.deleteTimeEvent(retryTimer);
+        if (leaveLine != null) {
+            leaveLine.run();
+        }
         loop.io().close(fd);
         fd = NO_FD;
     }
 
     @Override
     public String toString() {
-        return address + (retryTimer == -1 ? "" : ", whose backlog is full");
+        return address + (leaveLine == null ? "" : ", whose backlog is full");
     }
 
     /** Checks whether the connect has ended, and reports the outcome if so. */

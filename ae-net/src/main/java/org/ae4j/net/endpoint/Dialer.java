@@ -3,13 +3,17 @@ package org.ae4j.net.endpoint;
 import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
+import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.NoRouteToHostException;
 import java.net.SocketAddress;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.ae4j.AeEventLoop;
@@ -92,10 +96,12 @@ public final class Dialer implements Attempt.Outcome {
     @Override
     public void failed(Attempt attempt, Exception why) {
         attempts.remove(attempt);
+        failures.add(why);
         if (attempts.isEmpty() && untried.isEmpty()) {
-            fail(why);
+            Throwable furthest = Collections.max(failures, Comparator.comparingInt(Dialer::reach));
+            failures.remove(furthest);
+            fail(furthest);
         } else {
-            failures.add(why);
             // A timer avoids deep recursion, since a name may have hundreds of addresses that all fail at once.
             tryNextAfter(Duration.ZERO);
         }
@@ -127,8 +133,10 @@ public final class Dialer implements Attempt.Outcome {
             tryNext();
             return;
         }
+        String host;
         try {
-            List<InetAddress> known = loop.io().lookUp(name.getHostString());
+            host = Resolver.toAscii(name.getHostString());
+            List<InetAddress> known = loop.io().lookUp(host);
             if (!known.isEmpty()) {
                 tryAll(known, name.getPort());
                 return;
@@ -137,7 +145,7 @@ public final class Dialer implements Attempt.Outcome {
             fail(e);
             return;
         }
-        CompletableFuture<List<InetAddress>> found = resolver.resolve(name.getHostString());
+        CompletableFuture<List<InetAddress>> found = resolver.resolve(host);
         lookUp = found;
         found.whenComplete((hosts, error) -> onLoop(() -> {
             if (error == null) {
@@ -247,6 +255,11 @@ public final class Dialer implements Attempt.Outcome {
             fail(e);
             throw e;
         }
+    }
+
+    /** How far a failed attempt came. One that could not leave this host, as without IPv6, says nothing of the server. */
+    private static int reach(Throwable failure) {
+        return failure instanceof ConnectException ? 2 : failure instanceof NoRouteToHostException ? 1 : 0;
     }
 
     /**

@@ -3,6 +3,7 @@ package org.ae4j.net.endpoint;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import java.net.IDN;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.util.HashMap;
@@ -49,6 +50,26 @@ public final class Resolver {
     /** Creates a resolver that calls this look-up on threads of its own. */
     public Resolver(LookUp lookUp) {
         this.lookUp = lookUp;
+    }
+
+    /** An international name in the form that DNS knows. The JDK's resolver does not convert it. */
+    static String toAscii(String host) throws UnknownHostException {
+        // An IPv6 address is no name, whatever its interface is called.
+        if (host.contains(":") || host.chars().allMatch(c -> c < 0x80)) {
+            return host;
+        }
+        try {
+            String ascii = IDN.toASCII(host, IDN.ALLOW_UNASSIGNED);
+            if (ascii.isEmpty()) {
+                throw new IllegalArgumentException("it has no visible character");
+            }
+            return ascii;
+        } catch (IllegalArgumentException e) {
+            UnknownHostException invalid =
+                    new UnknownHostException(host + " is not a valid international name: " + e.getMessage());
+            invalid.initCause(e);
+            throw invalid;
+        }
     }
 
     /**
