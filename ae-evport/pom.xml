@@ -11,7 +11,7 @@
 
   <artifactId>ae-evport</artifactId>
   <name>ae-evport</name>
-  <description>The event ports backend, for illumos and Solaris.</description>
+  <description>The event ports backend, for illumos.</description>
 
   <dependencies>
     <dependency>

@@ -1,6 +1,6 @@
 import org.jspecify.annotations.NullMarked;
 
-/** The event ports backend, for illumos and Solaris. */
+/** The event ports backend, for illumos. */
 @NullMarked
 module org.ae4j.evport {
     requires transitive org.ae4j;

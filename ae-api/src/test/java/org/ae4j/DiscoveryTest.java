@@ -10,12 +10,14 @@ import java.io.IOException;
 import java.net.URL;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.Enumeration;
 import java.util.List;
 import java.util.Locale;
 import java.util.ServiceConfigurationError;
+import java.util.logging.Logger;
 import org.ae4j.spi.AeBackend;
 import org.ae4j.spi.AePoller;
 import org.junit.jupiter.api.AfterEach;
@@ -60,6 +62,26 @@ class DiscoveryTest {
                 ServiceConfigurationError.class, all.get(3).whyUnavailable().orElseThrow());
         assertEquals(
                 "boom", all.get(4).whyUnavailable().orElseThrow().getCause().getMessage());
+    }
+
+    @Test
+    void d2_aBackendThatCannotLoadGetsOneWarningAndOneForAnotherSystemNone() throws IOException {
+        List<String> warnings = new ArrayList<>();
+        Logger logger = Logger.getLogger("org.ae4j");
+        logger.setFilter(line -> !warnings.add(line.getMessage()));
+        try {
+            install("Unavailable", "High");
+            assertEquals("high", Ae.getApiName());
+            install("Unavailable", "Unlinked", "Exploding", "High");
+            Ae.builder().backend("high").build().close();
+            assertEquals(List.of(), warnings);
+            assertEquals("high", Ae.getApiName());
+            Ae.createEventLoop().close();
+        } finally {
+            logger.setFilter(null);
+        }
+        assertEquals(1, warnings.size());
+        assertTrue(warnings.get(0).matches("using the backend 'high'.*no such symbol.*"), warnings.get(0));
     }
 
     @Test

@@ -2,6 +2,7 @@ package org.ae4j.internal;
 
 import static java.util.stream.Collectors.joining;
 
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Iterator;
@@ -9,6 +10,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.ServiceConfigurationError;
 import java.util.ServiceLoader;
+import java.util.concurrent.atomic.AtomicReference;
 import org.ae4j.AeBackendStatus;
 import org.ae4j.spi.AeBackend;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +22,8 @@ public final class Discovery {
             + " org.ae4j:ae-nio-fallback (anywhere).";
     /** The service loader retries an unreadable class path entry for ever, so we give up after this many failures. */
     private static final int MAX_LOAD_FAILURES = 32;
+
+    private static final AtomicReference<String> LAST_WARNING = new AtomicReference<>("");
 
     /** The backends that loaded, with the highest priority first. */
     private final List<AeBackend> backends = new ArrayList<>();
@@ -58,10 +62,18 @@ public final class Discovery {
         String wanted = name != null ? name : System.getProperty("ae.backend");
         Discovery found = new Discovery();
         // Checking a backend loads its native code, so those after the first usable one are not checked.
+        List<AeBackendStatus> skipped = new ArrayList<>();
         for (AeBackend backend : found.backends) {
-            if ((wanted == null || wanted.equals(backend.name()))
-                    && check(backend).whyUnavailable().isEmpty()) {
-                return backend;
+            if (wanted == null || wanted.equals(backend.name())) {
+                AeBackendStatus status = check(backend);
+                if (status.whyUnavailable().isEmpty()) {
+                    if (wanted == null) {
+                        skipped.addAll(found.notLoaded);
+                        warnOfBroken(skipped, backend);
+                    }
+                    return backend;
+                }
+                skipped.add(status);
             }
         }
         throw wanted == null ? noneUsable(found.checkAll()) : cannotRun(wanted, found.checkAll());
@@ -75,6 +87,25 @@ public final class Discovery {
             throw cannotRun(backend.name(), statuses);
         }
         return backend;
+    }
+
+    /** The native backends fail together, so the best one's reason stands for all. */
+    private static void warnOfBroken(List<AeBackendStatus> skipped, AeBackend chosen) {
+        for (AeBackendStatus status : skipped) {
+            Throwable why = status.whyUnavailable().orElseThrow();
+            // A backend for another system says so in a plain IOException, and that is no fault.
+            if (!(why instanceof IOException) || why.getCause() != null) {
+                String what = why instanceof ServiceConfigurationError || why instanceof LinkageError
+                        ? describe(why) + ". Check that its jars are there, and are neither minimised nor relocated"
+                        : describe(why);
+                String warning = "using the backend '" + chosen.name() + "', since another cannot load: " + what
+                        + ". To choose it without this warning, set -Dae.backend=" + chosen.name();
+                if (!warning.equals(LAST_WARNING.getAndSet(warning))) {
+                    System.getLogger("org.ae4j").log(System.Logger.Level.WARNING, warning);
+                }
+                return;
+            }
+        }
     }
 
     private List<AeBackendStatus> checkAll() {

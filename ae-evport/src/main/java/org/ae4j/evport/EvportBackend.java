@@ -8,7 +8,7 @@ import org.ae4j.posix.PosixIo;
 import org.ae4j.spi.AeBackend;
 import org.ae4j.spi.AePoller;
 
-/** The event ports of illumos and Solaris. Any thread may call it. */
+/** The event ports of illumos. Any thread may call it. */
 public final class EvportBackend implements AeBackend {
     private static final NativeLibrary<LibPort> LIBRARY = NativeLibrary.libc(LibPort.class);
 

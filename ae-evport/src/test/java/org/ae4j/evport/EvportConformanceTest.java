@@ -8,10 +8,10 @@ import org.ae4j.testkit.Capability;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 
-/** The contract on event ports: the real ones on illumos and Solaris, and their emulation on Linux. */
+/** The contract on event ports: the real ones on illumos, and their emulation on Linux. */
 @EnabledOnOs(
         value = {OS.SOLARIS, OS.LINUX},
-        disabledReason = "needs illumos or Solaris, or Linux to emulate them")
+        disabledReason = "needs illumos, or Linux to emulate them")
 class EvportConformanceTest extends AeBackendConformance {
     @Override
     protected AeBackend backend() {

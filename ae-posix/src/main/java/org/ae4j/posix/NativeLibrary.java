@@ -33,6 +33,9 @@ import org.jspecify.annotations.Nullable;
  * @param <T> the interface
  */
 public final class NativeLibrary<T> {
+    private static final String UNPACK_ELSEWHERE = ". It is unpacked to java.io.tmpdir: set -Djffi.extract.dir to a"
+            + " directory that is writable and allows execution";
+
     /** Why jffi failed to load. It is kept because a second attempt says only that a class could not be initialised. */
     private static volatile @Nullable Throwable jffiFailure;
 
@@ -76,7 +79,8 @@ public final class NativeLibrary<T> {
                 }
                 bound = loader.failImmediately().load();
             } catch (LinkageError | RuntimeException e) {
-                throw new IOException("cannot bind " + String.join(", ", libraries) + ": " + rootCause(e), e);
+                throw new IOException(
+                        "cannot bind " + String.join(", ", libraries) + ": " + rootCause(e) + remedy(e, ""), e);
             }
         }
         return bound;
@@ -108,10 +112,23 @@ public final class NativeLibrary<T> {
             }
         }
         throw new IOException(
-                "cannot load jffi's native library (" + rootCause(failure) + "). It is unpacked to java.io.tmpdir: set"
-                        + " -Djffi.extract.dir to a directory that is writable and allows execution, or use"
-                        + " org.ae4j:ae-nio-fallback",
+                "cannot load jffi's native library (" + rootCause(failure) + ")" + remedy(failure, UNPACK_ELSEWHERE),
                 failure);
+    }
+
+    /** jffi keeps only the text of some causes, so the text is all there is to go by. */
+    private static String remedy(Throwable failure, String otherwise) {
+        String cause = rootCause(failure);
+        if (cause.contains("IllegalCallerException")) {
+            return ". Allow it with --enable-native-access=ALL-UNNAMED, or on the module path"
+                    + " --enable-native-access=jffi";
+        }
+        // A relocated class does not find its native methods, of which getVersion is the first to be called.
+        if (cause.matches(".*(ClassNotFound|NoClassDefFound|could not locate stub|Foreign\\.getVersion).*")) {
+            return ". Ship jnr-ffi and its dependencies whole, with jffi's native jar, and neither minimised nor"
+                    + " relocated";
+        }
+        return otherwise;
     }
 
     /** The root cause on one line, without the stack trace that jffi adds to its message. */

@@ -17,7 +17,7 @@ public enum Os {
     FREEBSD,
     /** OpenBSD. */
     OPENBSD,
-    /** illumos and Solaris. */
+    /** illumos. Oracle Solaris has the same name in Java, but other constants, and is not supported. */
     ILLUMOS;
 
     /** Other CPUs differ in word size, byte order or constants. */

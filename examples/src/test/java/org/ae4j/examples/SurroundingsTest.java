@@ -17,6 +17,7 @@ import org.ae4j.Ae;
 import org.ae4j.AeEventLoop;
 import org.ae4j.support.ChildJvm;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
@@ -49,7 +50,7 @@ class SurroundingsTest {
     @Test
     void whenJffiCannotBeUnpackedNioTakesOver() throws Exception {
         Path notADirectory = Files.createFile(directory.resolve("file"));
-        assertNioTakesOver("-Djffi.extract.dir=" + notADirectory, "Not a directory");
+        assertNioTakesOver("-Djffi.extract.dir=" + notADirectory, "Not a directory.*-Djffi.extract.dir");
     }
 
     /** jnr/jffi#138. A damaged copy is found first, and the system refuses it as it does one on a noexec mount. */
@@ -58,15 +59,29 @@ class SurroundingsTest {
     void whenJffiCannotBeLoadedNioTakesOver() throws Exception {
         Path shadow = Files.createDirectories(directory.resolve("jni").resolve(StubLoader.getPlatformName()));
         Files.write(shadow.resolve("libjffi-1.2.so"), new byte[1000]);
-        assertNioTakesOver("-Xbootclasspath/a:" + directory, "invalid ELF header");
+        assertNioTakesOver("-Xbootclasspath/a:" + directory, "invalid ELF header.*-Djffi.extract.dir");
     }
 
-    private void assertNioTakesOver(String option, String cause) throws Exception {
+    @Test
+    @EnabledForJreRange(minVersion = 24, disabledReason = "earlier JDKs cannot deny native access")
+    void whenNativeAccessIsDeniedNioTakesOver() throws Exception {
+        assertNioTakesOver("--illegal-native-access=deny", "Illegal native access.*--enable-native-access");
+    }
+
+    private void assertNioTakesOver(String option, String causeAndRemedy) throws Exception {
         assumeFalse(Ae.getApiName().equals("nio"), "no native backend runs here");
         List<String> java = ChildJvm.command(Choice.class, QUICK_START, option);
+        java.removeIf(argument -> argument.startsWith("--enable-native-access"));
         try (Program child = Program.after("true", directory, java, Ae.getApiName())) {
             assertEquals(0, child.awaitExit(), child.output());
-            String why = ".*cannot load jffi's native library .*" + cause + ".*-Djffi.extract.dir.*";
+            String why = ".*cannot load jffi's native library .*" + causeAndRemedy + ".*";
+            assertEquals(
+                    1,
+                    child.output()
+                            .lines()
+                            .filter(line -> line.matches(".*using the backend 'nio'" + why))
+                            .count(),
+                    child.output());
             assertTrue(
                     child.output().matches("(?s:.*)ran on nio\nlisted: " + why + "\nby name: " + why + "\n"),
                     child.output());
