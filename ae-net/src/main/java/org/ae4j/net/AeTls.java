@@ -2,16 +2,22 @@ package org.ae4j.net;
 
 import static java.util.Objects.requireNonNull;
 
+import java.net.IDN;
+import java.security.GeneralSecurityException;
+import java.security.KeyStore;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import javax.net.ssl.KeyManager;
 import javax.net.ssl.SNIHostName;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLParameters;
+import javax.net.ssl.TrustManagerFactory;
+import org.ae4j.net.transport.TlsKeys;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -56,6 +62,24 @@ public final class AeTls {
     }
 
     /**
+     * Uses the keys in this store, which is read once. A server presents the certificate for the name that the client asks
+     * for: an exact match, or else a wildcard. For any other name, or none, it presents the one whose alias sorts first.
+     *
+     * <p>It trusts what is in the store and nothing else: the trusted certificates, and each key's own certificate.
+     *
+     * @param password that of every key in the store
+     * @throws GeneralSecurityException if the store is not loaded or has no private key, or if the password is wrong
+     */
+    public static AeTls of(KeyStore keys, char[] password) throws GeneralSecurityException {
+        KeyManager[] byName = {new TlsKeys(requireNonNull(keys, "keys"), password)};
+        TrustManagerFactory trust = TrustManagerFactory.getInstance("PKIX");
+        trust.init(keys);
+        SSLContext context = SSLContext.getInstance("TLS");
+        context.init(byName, trust.getTrustManagers(), null);
+        return of(context);
+    }
+
+    /**
      * Asks for a context at each handshake, on the connection's loop. To replace a certificate without a restart, let the
      * supplier return a new one.
      */
@@ -75,13 +99,13 @@ public final class AeTls {
     /**
      * The name or IP address that a client sends and checks, in place of the one that it dialled. A server ignores it.
      *
-     * @throws IllegalArgumentException if the name is blank
+     * @throws IllegalArgumentException if the name is blank, or cannot be a host's
      */
     public AeTls withPeerName(String name) {
         if (name.isBlank()) {
             throw new IllegalArgumentException("the peer's name is blank");
         }
-        return new AeTls(contexts, change, name, handshakeTimeout);
+        return new AeTls(contexts, change, asInCertificates(name), handshakeTimeout);
     }
 
     /**
@@ -118,9 +142,7 @@ public final class AeTls {
      * @throws IllegalStateException if there is no name to check the certificate against
      */
     public SSLEngine clientEngine(@Nullable String dialled, int port) {
-        String name = peerName != null ? peerName : dialled;
-        // Certificates omit a name's trailing dot, and an IPv6 address's brackets and interface.
-        String host = name == null ? null : name.replaceAll("^\\[|(%.*|]|\\.)$", "");
+        String host = peerName != null || dialled == null ? peerName : asInCertificates(dialled);
         SSLEngine engine = contexts.get().createSSLEngine(host, port);
         engine.setUseClientMode(true);
         SSLParameters parameters = defaults(engine);
@@ -129,7 +151,7 @@ public final class AeTls {
             try {
                 parameters.setServerNames(List.of(new SNIHostName(host)));
             } catch (IllegalArgumentException e) {
-                // SNI cannot carry every name that resolves, such as one with an underscore. It is still checked.
+                // SNI cannot carry every name that resolves, such as one with an underscore. The check decides.
             }
         }
         change.accept(parameters);
@@ -140,6 +162,11 @@ public final class AeTls {
         }
         engine.setSSLParameters(parameters);
         return engine;
+    }
+
+    /** Certificates have names in ASCII. They omit a trailing dot, and an IPv6 address's brackets and interface. */
+    private static String asInCertificates(String name) {
+        return IDN.toASCII(name, IDN.ALLOW_UNASSIGNED).replaceAll("^\\[|(%.*|]|\\.)$", "");
     }
 
     private static SSLParameters defaults(SSLEngine engine) {

@@ -24,6 +24,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import javax.net.ssl.SNIMatcher;
 import javax.net.ssl.SNIServerName;
+import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLHandshakeException;
 import javax.net.ssl.StandardConstants;
@@ -211,6 +212,42 @@ class TlsHandshakeTest extends TlsFixture {
             assertNames("certificate|path", handshakeFailure());
             expectAlert(peer);
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void c29_aMessageThatCameWithFinishedOutlivesTheTicketsFailure(boolean closeNotify) throws IOException {
+        assumeInputOutlivesAReset();
+        SSLEngine client = client(Engine.JDK.context(), "localhost", TLS_13);
+        Peer peer = secure(dial(serveTls(NARROW, DISCARD).address()), client);
+        channel(peer).pump();
+        channel(peer).sendAtMost(0);
+        until(channel(peer)::isEstablished);
+        peer.wire().write(text("one line"));
+        if (closeNotify) {
+            peer.wire().shutdownOutput();
+        }
+        channel(peer).sendAtMost(Integer.MAX_VALUE);
+        channel(peer).pump();
+        peer.wire().reset();
+        Probe probe = probes.get(0);
+        until(probe::isClosed);
+        assertEquals(8, probe.consumed);
+        // Conscrypt sends no ticket, so after close_notify nothing has failed.
+        assertEquals(closeNotify && engine == Engine.CONSCRYPT, probe.cause == null);
+    }
+
+    /** In TLS 1.3 the client has finished by then, and would take a {@code close_notify} for success. */
+    @Test
+    void c29_aServerThatGivesUpLateNeverSendsACleanEnd() throws IOException {
+        SSLEngine client = client(Engine.JDK.context(), "localhost", TLS_13);
+        Peer peer = secure(dial(serveTls(NARROW, ECHO).address()), client);
+        channel(peer).pump();
+        channel(peer).sendAtMost(0);
+        until(channel(peer)::isEstablished);
+        skip(ofSeconds(11));
+        assertInstanceOf(SocketTimeoutException.class, handshakeFailure());
+        assertThrows(SSLException.class, peer::receiveToEnd);
     }
 
     @Test

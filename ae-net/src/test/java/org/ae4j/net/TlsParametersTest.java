@@ -84,6 +84,17 @@ class TlsParametersTest extends TlsFixture {
     }
 
     @Test
+    void c30_anInternationalNameIsSentAndCheckedInAscii() throws IOException {
+        Identity books = Identity.of("xn--bcher-kva.test", "EC");
+        List<SNIHostName> sent = List.of(new SNIHostName("xn--bcher-kva.test"));
+        assertEquals(sent, namesSent("b\u00fccher.test", tls(), books));
+        assertEquals(sent, namesSent("localhost", tls().withPeerName("B\u00dcCHER.test\u3002"), books));
+        assertEquals(
+                "xn--bcher-kva.test", tls().clientEngine("b\u00fccher.test.", 1).getPeerHost());
+        assertRefused("b\u00fccher.test", tls(), OTHER);
+    }
+
+    @Test
     void c30_anAddressIsCheckedAndNotSent() throws IOException {
         assertEquals(List.of(), namesSent(null, tls(), LOCALHOST));
         assertRefused(null, tls(), OTHER);

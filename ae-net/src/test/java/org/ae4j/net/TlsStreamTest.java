@@ -327,10 +327,25 @@ class TlsStreamTest extends TlsFixture {
 
     @Test
     void c31_renegotiationIsRefused() throws IOException {
+        assumeInputOutlivesAReset();
         Pair pair = tlsPair(TLS_12, NARROW, ECHO);
         pair.peer().expectEcho();
         channel(pair.peer()).engine().beginHandshake();
         assertNames("renegotiat", causeOf(pair));
+        expectAlert(pair.peer());
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {TLS_13, TLS_12})
+    void c31_anOverlongRecordOrPlainTextGetsAnAlert(String protocol) throws IOException {
+        assumeInputOutlivesAReset();
+        for (byte[] header : new byte[][] {{23, 3, 3, 80, 0}, {'G', 'E', 'T', ' ', '/'}}) {
+            Pair pair = tlsPair(protocol, NARROW, ECHO);
+            pair.peer().expectEcho();
+            socket(pair.peer()).write(ByteBuffer.wrap(header));
+            assertNames("too long|plain text", causeOf(pair));
+            expectAlert(pair.peer());
+        }
     }
 
     @Test

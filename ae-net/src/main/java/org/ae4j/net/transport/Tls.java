@@ -9,6 +9,9 @@ import org.jspecify.annotations.Nullable;
 
 /** What one loop's TLS connections share: their buffers, and the queue in which their handshakes take turns. */
 public final class Tls {
+    /** With this property the JDK answers {@code close_notify} at once in TLS 1.3 too. The JDK also reads it only once. */
+    private static final boolean ACKNOWLEDGES_CLOSE = Boolean.getBoolean("jdk.tls.acknowledgeCloseNotify");
+
     private final AeEventLoop loop;
     private final Buffers buffers;
     private final ArrayDeque<Runnable> steps = new ArrayDeque<>();
@@ -46,6 +49,11 @@ public final class Tls {
 
     static boolean isTheJdks(SSLEngine engine) {
         return engine.getClass().getModule() == SSLEngine.class.getModule();
+    }
+
+    /** Whether the engine is known to allow output after the peer's {@code close_notify} in TLS 1.3. */
+    static boolean hasHalfClose(SSLEngine engine) {
+        return isTheJdks(engine) && !ACKNOWLEDGES_CLOSE;
     }
 
     /** The JDK's ciphers are fastest on arrays, and a native provider's on direct buffers. */

@@ -28,7 +28,7 @@ final class TlsReader {
     }
 
     private static final int HEADER = 5;
-    private static final int CHANGE_CIPHER_SPEC = 20, ALERT = 21, APPLICATION_DATA = 23;
+    private static final int CHANGE_CIPHER_SPEC = 20, ALERT = 21, HANDSHAKE = 22, APPLICATION_DATA = 23;
     /** TLS 1.3 hides an alert as data: two bytes, the real type, a tag of 16 bytes, and from the JDK 16 of padding. */
     private static final int MOST_HIDDEN_ALERT = HEADER + 2 + 1 + 16 + 16;
 
@@ -83,6 +83,10 @@ final class TlsReader {
         return isTls13;
     }
 
+    boolean isDry() {
+        return dry;
+    }
+
     boolean needsSocket() {
         return stream == Stream.DISCARDED || (!dry && (stream == Stream.OPEN || stream == Stream.HELD));
     }
@@ -97,7 +101,11 @@ final class TlsReader {
 
     /** In TLS 1.3 a record that is held back may as well be a short message, so it proves nothing. */
     boolean hasHungUp() {
-        return dry || failure != null || stream == Stream.ENDED || (stream == Stream.HELD && !isTls13);
+        return dry
+                || failure != null
+                || writer.failure() != null
+                || stream == Stream.ENDED
+                || (stream == Stream.HELD && !isTls13);
     }
 
     /** Takes the handshake as far as the input allows, and returns whether it is complete. */
@@ -138,11 +146,6 @@ final class TlsReader {
             throw failure;
         }
         return into.position() == start && stream == Stream.ENDED ? -1 : into.position() - start;
-    }
-
-    /** A write has failed. The first read that finds no more input throws this. */
-    void failAfterInput(IOException why) {
-        failure = failure == null ? why : failure;
     }
 
     private void fail(IOException why) {
@@ -200,7 +203,9 @@ final class TlsReader {
         return count;
     }
 
+    /** After a write has failed, the first read that finds no more input reports that. */
     private int fill(ByteBuffer records) {
+        failure = failure == null ? writer.failure() : failure;
         try {
             int count = dry ? 0 : inner.read(records);
             dry |= count < 0 || (count == 0 && failure != null);
@@ -235,7 +240,7 @@ final class TlsReader {
     private boolean mayEndOutput(ByteBuffer records, int size) {
         return established
                 && (isTls13
-                        ? size <= MOST_HIDDEN_ALERT && !Tls.isTheJdks(engine)
+                        ? size <= MOST_HIDDEN_ALERT && !Tls.hasHalfClose(engine)
                         : records.get(records.position()) == ALERT);
     }
 
@@ -243,6 +248,10 @@ final class TlsReader {
         // Bouncy Castle closes its input along with its output, and would pass off any record as the end.
         if (engine.isInboundDone() && records.get(records.position()) != ALERT) {
             throw new SSLException("the peer sent more after our close_notify, which this TLS engine cannot read");
+        }
+        // The JDK's engine must not see the request, or it would make no alert before it had answered.
+        if (established && !isTls13 && records.get(records.position()) == HANDSHAKE && Tls.isTheJdks(engine)) {
+            throw renegotiation();
         }
         boolean fits = into != null && plain.size() == 0 && into.remaining() >= size;
         ByteBuffer target = fits && into != null ? into : shared.plain().clear();
@@ -260,7 +269,7 @@ final class TlsReader {
         }
         // In TLS 1.3 the engine may have a key update to answer. Before that, only a new handshake gives it work.
         if (established && !isTls13 && engine.getHandshakeStatus() != HandshakeStatus.NOT_HANDSHAKING) {
-            throw new SSLException("the peer tried to renegotiate TLS, which is refused");
+            throw renegotiation();
         }
         boolean served = result.getHandshakeStatus() != HandshakeStatus.NOT_HANDSHAKING && writer.serveEngine();
         if (result.bytesConsumed() == 0 && result.bytesProduced() == 0 && !served) {
@@ -271,6 +280,10 @@ final class TlsReader {
             // Conscrypt's session may name the wrong protocol. Only suites of older versions name a key exchange.
             isTls13 = !engine.getSession().getCipherSuite().contains("_WITH_");
         }
+    }
+
+    private static SSLException renegotiation() {
+        return new SSLException("the peer tried to renegotiate TLS, which is refused");
     }
 
     private SSLException cutShort() {

@@ -128,9 +128,9 @@ public final class TlsTransport implements Transport, Transport.Events {
         try {
             return isHandshaking() ? 0 : reader.read(into, outputWaits());
         } catch (SSLException e) {
-            // An engine that has failed has an alert to send. One that has not would send a clean end.
-            if (engine.isInboundDone()) {
-                trySendLastAlert();
+            // A stream that was merely cut short has no fault for an alert to name.
+            if (engine.isInboundDone() || !reader.isDry()) {
+                trySend(writer::sendAlert);
             }
             throw e;
         } finally {
@@ -202,12 +202,17 @@ public final class TlsTransport implements Transport, Transport.Events {
         if (isHandshaking()) {
             return false;
         }
+        // Only the failure of close_notify is excused, and not that of an earlier write.
+        IOException earlier = writer.failure();
+        if (state == State.SECURE && earlier != null) {
+            throw earlier;
+        }
         try {
             if (state == State.SECURE) {
                 // Many peers answer close_notify with a reset, after which the kernel says no more about the data.
                 confirm();
                 state = State.ENDED;
-                writer.sendLastAlert();
+                writer.sendCloseNotify();
             }
             return writer.flush() && inner.endOutput();
         } catch (IOException e) {
@@ -251,7 +256,7 @@ public final class TlsTransport implements Transport, Transport.Events {
     @Override
     public void close() {
         if (state == State.SECURE) {
-            trySendLastAlert();
+            trySend(writer::sendCloseNotify);
         }
         stop();
         inner.close();
@@ -318,7 +323,6 @@ public final class TlsTransport implements Transport, Transport.Events {
             }
         } catch (IOException e) {
             writer.fail(e);
-            reader.failAfterInput(e);
             watch();
             onReadable();
         }
@@ -383,7 +387,7 @@ public final class TlsTransport implements Transport, Transport.Events {
     }
 
     private void refuse(IOException why) {
-        trySendLastAlert();
+        trySend(writer::sendHandshakeAlert);
         stop();
         try {
             inner.endOutput();
@@ -393,9 +397,13 @@ public final class TlsTransport implements Transport, Transport.Events {
         user.onHandshake(why);
     }
 
-    private void trySendLastAlert() {
+    private interface LastWords {
+        void send() throws IOException;
+    }
+
+    private static void trySend(LastWords words) {
         try {
-            writer.sendLastAlert();
+            words.send();
         } catch (IOException | RuntimeException e) {
             // The peer has gone, and the connection is closing in any case.
         }
@@ -411,10 +419,13 @@ public final class TlsTransport implements Transport, Transport.Events {
 
     /**
      * Whether a possible {@code close_notify} must be held back for our output. In TLS 1.3 the record may as well be a short
-     * message, so it waits only for output that is already written.
+     * message, so it does not wait for output that is merely expected. Other providers' do not wait for a pause either,
+     * so that a paused handler hears of the hang-up.
      */
     private boolean outputWaits() {
-        return user.unsentBytes() > 0 || (!reader.isTls13() && (user.expectsOutput() || user.isPaused()));
+        return user.unsentBytes() > 0
+                || (!reader.isTls13() && user.expectsOutput())
+                || (user.isPaused() && (!reader.isTls13() || Tls.isTheJdks(engine)));
     }
 
     private void watch() {

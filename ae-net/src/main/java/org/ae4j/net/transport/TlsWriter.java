@@ -15,6 +15,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns output into records, and keeps those that the kernel has not taken. */
 final class TlsWriter {
+    /** A whole record: the fatal alert {@code handshake_failure}. */
+    private static final byte[] CLEAR_ALERT = {21, 3, 3, 0, 2, 2, 40};
+    /** The type and the version of a record of data. */
+    private static final byte[] DATA = {23, 3, 3};
+
     private final SSLEngine engine;
     private final Transport inner;
     private final TlsBuffers shared;
@@ -46,6 +51,12 @@ final class TlsWriter {
 
     long sinceData() {
         return sinceData;
+    }
+
+    /** Why output is no longer possible, or null. */
+    @Nullable
+    IOException failure() {
+        return failure;
     }
 
     /** Whether the kernel has taken any of the unsent records since the last call. */
@@ -93,20 +104,58 @@ final class TlsWriter {
                 } else if (records.position() < Tuning.BATCH) {
                     wrap(nothing(), records);
                 } else {
-                    send(records.flip());
+                    sendOrFail(records.flip());
                     records.clear();
                 }
             }
         } finally {
             // These are sent even after a failure, since the peer cannot decrypt the alert without them.
-            send(records.flip());
+            sendOrFail(records.flip());
         }
         return served;
     }
 
-    /** Sends {@code close_notify}, or after a failure the alert that tells the peer why. */
-    void sendLastAlert() throws IOException {
+    void sendCloseNotify() throws IOException {
         engine.closeOutbound();
+        sendLastRecords();
+    }
+
+    /** Sends the alert of an engine that has failed. One that has not is first made to, as it has no call for that. */
+    void sendAlert() throws IOException {
+        // The JDK calls an overlong record unexpected_message. Conscrypt has an alert only for one that it cannot
+        // decrypt.
+        char length = Tls.isTheJdks(engine) ? Character.MAX_VALUE : Tuning.TINY;
+        ByteBuffer record = shared.cipherOut().clear().put(DATA).putChar(length);
+        try {
+            engine.unwrap(
+                    record.limit(record.position() + length).rewind(),
+                    shared.plain().clear());
+        } catch (SSLException intended) {
+            // The engine now has an alert to send.
+        }
+        sendLastRecords();
+    }
+
+    /** Sends the engine's alert if it has one, and otherwise ours. A {@code close_notify} could pass for success. */
+    void sendHandshakeAlert() throws IOException {
+        try {
+            sendLastRecords();
+        } catch (RuntimeException e) {
+            // The engine is broken, and the caller has the cause already.
+            sendClearAlert();
+            return;
+        }
+        if (!engine.isOutboundDone()) {
+            sendClearAlert();
+        }
+    }
+
+    /** Needs no engine. A peer that already expects encryption cannot decrypt it, which is a failure too. */
+    void sendClearAlert() throws IOException {
+        send(shared.cipherOut().clear().put(CLEAR_ALERT).flip());
+    }
+
+    private void sendLastRecords() throws IOException {
         // An engine may throw the cause of its failure once or twice more before it gives up its alert.
         for (int i = 0; i < Tuning.MOST_TRIES && (i == 0 || !engine.isOutboundDone()); i++) {
             ByteBuffer records = shared.cipherOut().clear();
@@ -147,6 +196,19 @@ final class TlsWriter {
     void drop() {
         sinceData = Math.max(0, sinceData - unsent.size());
         unsent.clear();
+    }
+
+    /** A peer that has left takes no ticket or key update, but what it sent before must still be read. */
+    private void sendOrFail(ByteBuffer records) throws SSLException {
+        try {
+            if (failure == null) {
+                send(records);
+            }
+        } catch (SSLException e) {
+            throw e;
+        } catch (IOException e) {
+            fail(e);
+        }
     }
 
     private void send(ByteBuffer records) throws IOException {

@@ -57,7 +57,8 @@ public enum Engine {
         }
     }
 
-    private static KeyStore store(Identity... identities) {
+    /** Its password is "x", and its aliases sort in the order given. */
+    public static KeyStore store(Identity... identities) {
         try {
             // PKCS#12 would spend most of a handshake on deriving a key from the password.
             KeyStore store = KeyStore.getInstance("JKS");

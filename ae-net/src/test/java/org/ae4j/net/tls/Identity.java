@@ -8,7 +8,6 @@ import java.security.KeyPair;
 import java.security.KeyPairGenerator;
 import java.security.PrivateKey;
 import java.security.cert.X509Certificate;
-import java.security.spec.ECGenParameterSpec;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Date;
@@ -47,10 +46,19 @@ public record Identity(PrivateKey key, X509Certificate certificate) {
         return text.toString();
     }
 
+    /** A new one from the authority, with an EC or RSA key. */
+    public static Identity of(String name, String algorithm) {
+        return issue(name, algorithm, AUTHORITY, DAY);
+    }
+
     private static Identity issue(String name, Identity issuer, Duration life) {
+        return issue(name, "EC", issuer, life);
+    }
+
+    private static Identity issue(String name, String algorithm, Identity issuer, Duration life) {
         try {
-            KeyPairGenerator generator = KeyPairGenerator.getInstance("EC");
-            generator.initialize(new ECGenParameterSpec("secp256r1"));
+            KeyPairGenerator generator = KeyPairGenerator.getInstance(algorithm);
+            generator.initialize(algorithm.equals("EC") ? 256 : 2048);
             KeyPair pair = generator.generateKeyPair();
             Instant now = Instant.now();
             var builder = new JcaX509v3CertificateBuilder(
