@@ -17,8 +17,13 @@ import java.security.cert.CertificateException;
 import java.security.cert.X509Certificate;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.KeyManagerFactory;
+import org.bouncycastle.asn1.ASN1Sequence;
+import org.bouncycastle.asn1.pkcs.Pfx;
 import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
 import org.bouncycastle.cert.X509CertificateHolder;
 import org.bouncycastle.cert.jcajce.JcaX509CertificateConverter;
@@ -26,6 +31,7 @@ import org.bouncycastle.openssl.PEMEncryptedKeyPair;
 import org.bouncycastle.openssl.PEMException;
 import org.bouncycastle.openssl.PEMKeyPair;
 import org.bouncycastle.openssl.PEMParser;
+import org.bouncycastle.openssl.X509TrustedCertificateBlock;
 import org.bouncycastle.openssl.jcajce.JcaPEMKeyConverter;
 import org.bouncycastle.pkcs.PKCS8EncryptedPrivateKeyInfo;
 
@@ -34,7 +40,8 @@ public final class Pem {
     /** The key store never leaves memory, so its password guards nothing. */
     private static final char[] PASSWORD = "unused".toCharArray();
 
-    private static final String BYTE_ORDER_MARK = "\uFEFF";
+    private static final String CERTIFICATE = "(X509 |TRUSTED )?CERTIFICATE";
+    private static final String KEY = "(RSA |DSA |EC |ENCRYPTED )?PRIVATE KEY";
 
     private Pem() {}
 
@@ -66,8 +73,10 @@ public final class Pem {
 
     private static X509Certificate[] chain(Path file) throws IOException {
         List<X509Certificate> chain = new ArrayList<>();
-        for (Object block : blocks(file)) {
-            if (block instanceof X509CertificateHolder certificate) {
+        for (Object block : blocks(file, CERTIFICATE)) {
+            Object untagged =
+                    block instanceof X509TrustedCertificateBlock trusted ? trusted.getCertificateHolder() : block;
+            if (untagged instanceof X509CertificateHolder certificate) {
                 try {
                     chain.add(new JcaX509CertificateConverter().getCertificate(certificate));
                 } catch (CertificateException e) {
@@ -82,7 +91,7 @@ public final class Pem {
     }
 
     private static PrivateKey privateKey(Path file) throws IOException {
-        for (Object block : blocks(file)) {
+        for (Object block : blocks(file, KEY)) {
             if (block instanceof PEMEncryptedKeyPair || block instanceof PKCS8EncryptedPrivateKeyInfo) {
                 throw new IOException("the key in " + file + " is encrypted; `openssl pkey` can decrypt it");
             }
@@ -98,20 +107,50 @@ public final class Pem {
         throw new IOException(file + " holds no PEM private key");
     }
 
-    private static List<Object> blocks(Path file) throws IOException {
+    /** The parser skips a block that does not start its line, and refuses kinds that it lacks. So it gets only ours. */
+    private static List<Object> blocks(Path file, String label) throws IOException {
+        String text = text(file);
+        Matcher block = Pattern.compile(
+                        "(-----BEGIN " + label + "-----)(?<body>(?s:.*?))(?<end>-----END " + label + "-----)")
+                .matcher(text);
+        List<Object> blocks = new ArrayList<>();
+        while (block.find()) {
+            String lines = String.join(
+                    "\n", block.group(1), block.group("body").replaceAll("(?m)^\\h+", ""), block.group("end"));
+            try (PEMParser parser = new PEMParser(new StringReader(lines))) {
+                blocks.add(parser.readObject());
+            } catch (IOException | RuntimeException e) {
+                throw new IOException(file + " is not valid PEM: " + e.getMessage(), e);
+            }
+        }
+        if (Pattern.compile("(BEGIN|END) " + label + "(?! REQUEST)")
+                .matcher(block.replaceAll(""))
+                .find()) {
+            throw new IOException(file + " is not valid PEM: a block's BEGIN or END line is missing or damaged");
+        }
+        return blocks;
+    }
+
+    private static String text(Path file) throws IOException {
         if (!Files.isReadable(file) || Files.isDirectory(file)) {
             throw new IOException(file + " is missing, or is no file that may be read");
         }
-        String text = new String(Files.readAllBytes(file), UTF_8).replace(BYTE_ORDER_MARK, "");
-        List<Object> blocks = new ArrayList<>();
-        try (PEMParser parser = new PEMParser(new StringReader(text))) {
-            for (Object block = parser.readObject(); block != null; block = parser.readObject()) {
-                blocks.add(block);
-            }
-        } catch (IOException | RuntimeException e) {
-            throw new IOException(file + " is not valid PEM: " + e.getMessage(), e);
+        byte[] bytes = Files.readAllBytes(file);
+        if (parses(() -> Pfx.getInstance(bytes))) {
+            throw new IOException(file + " is PKCS#12, not PEM; `openssl pkcs12 -nodes` can convert it");
         }
-        return blocks;
+        if (parses(() -> ASN1Sequence.getInstance(bytes))) {
+            throw new IOException(file + " is DER, not PEM; `openssl x509` or `openssl pkey` can convert it");
+        }
+        return new String(bytes, UTF_8);
+    }
+
+    private static boolean parses(Supplier<?> parser) {
+        try {
+            return parser.get() != null;
+        } catch (RuntimeException ofAnotherFormat) {
+            return false;
+        }
     }
 
     /** Without this check a wrong key would show only later, as a failure of every client's handshake. */

@@ -5,11 +5,16 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertLinesMatch;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.KeyStore;
 import java.security.interfaces.ECPrivateKey;
 import java.util.List;
+import java.util.Map;
 import javax.net.ssl.X509KeyManager;
 import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
 import org.bouncycastle.asn1.sec.SECObjectIdentifiers;
@@ -63,6 +68,48 @@ class PemTest {
         String all = "\uFEFF" + ec.certificatePem() + "Bag Attributes\n    friendlyName: caf\u00e9\n" + ec.pkcs8Pem()
                 + "\n" + root.certificatePem() + "The end";
         assertReads(all.replace("\n", "\r\n"), all.replace("\n", "\r\n"), ec, root);
+    }
+
+    @Test
+    void anIssuerMayBeGluedOnIndentedOrMarkedAsTrusted() throws Exception {
+        String leaf = ec.certificatePem();
+        String issuer = root.certificatePem();
+        for (String chain : List.of(
+                leaf.strip() + issuer,
+                leaf + issuer.indent(2),
+                (leaf + issuer).replace('\n', ' '),
+                leaf + issuer.replace("CERTIFICATE", "TRUSTED CERTIFICATE"))) {
+            assertReads(chain, ec.pkcs8Pem().indent(4), ec, root);
+        }
+    }
+
+    @Test
+    void blocksThatAreNotNeededAreIgnored() throws Exception {
+        String others = pem("DH PARAMETERS", new byte[9]) + pem("CERTIFICATE REQUEST", new byte[9]);
+        assertReads(others + ec.certificatePem() + pem("PRIVATE KEY", new byte[9]), others + ec.pkcs8Pem(), ec);
+    }
+
+    @Test
+    void aDamagedIssuerIsNeverLeftOut() throws Exception {
+        String issuer = root.certificatePem();
+        for (String damaged : List.of(issuer.substring(1), issuer.substring(100), issuer.substring(0, 100))) {
+            assertRefused(ec.certificatePem() + damaged, ec.pkcs8Pem(), ".*cert.pem is not valid PEM.*");
+        }
+    }
+
+    @Test
+    void binaryFormatsAreNamed() throws Exception {
+        KeyStore store = KeyStore.getInstance("PKCS12");
+        store.load(null, null);
+        ByteArrayOutputStream pkcs12 = new ByteArrayOutputStream();
+        store.store(pkcs12, new char[] {'x'});
+        for (var format : Map.of("is DER", ec.certificate().getEncoded(), "is PKCS#12", pkcs12.toByteArray())
+                .entrySet()) {
+            Path file = Files.write(directory.resolve("binary"), format.getValue());
+            String message = assertThrows(IOException.class, () -> Pem.keyManagers(file, file))
+                    .getMessage();
+            assertTrue(message.contains(format.getKey()), message);
+        }
     }
 
     @Test
