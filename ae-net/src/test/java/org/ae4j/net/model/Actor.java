@@ -1,5 +1,6 @@
 package org.ae4j.net.model;
 
+import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -8,10 +9,12 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Consumer;
 import org.ae4j.net.AeConnection;
 import org.ae4j.net.AeHandler;
 import org.ae4j.net.model.Agenda.Step;
+import org.ae4j.net.model.LateReplies.Reply;
 import org.ae4j.net.model.Rule.HandlerCall;
 import org.ae4j.net.model.Style.Ending;
 
@@ -76,6 +79,24 @@ class Actor implements AeHandler {
     }
 
     @Override
+    public void onHangUp(AeConnection c) throws IOException {
+        enter(HandlerCall.HANG_UP);
+        maybeAct();
+        leave();
+    }
+
+    @Override
+    public void onEnd(AeConnection c, ByteBuffer unread) throws IOException {
+        boolean isTheRest = unread.remaining() == talk.offered - talk.taken && talk.input.matches(talk.taken, unread);
+        talk.check(
+                isTheRest || talk.isProxy(),
+                "C35",
+                "onEnd was lent %d bytes that onData had not left",
+                unread.remaining());
+        onEnd(c);
+    }
+
+    @Override
     public void onEnd(AeConnection c) throws IOException {
         enter(HandlerCall.END);
         talk.sawEnd = true;
@@ -113,7 +134,7 @@ class Actor implements AeHandler {
     /** Whether nothing more is on its way. A peer that never reads may keep a connection waiting for ever. */
     boolean hasSettled() {
         Peer peer = talk.peer;
-        if (talk.closesByDefault()) {
+        if (talk.closesByDefault() || !talk.replies.isEmpty()) {
             return false;
         }
         if (!peer.left && (peer.vanished || (peer.habits.neverReads() && talk.written > 0))) {
@@ -130,6 +151,9 @@ class Actor implements AeHandler {
     String owes() {
         if (tasksOwed > 0) {
             return "a task";
+        }
+        if (!talk.replies.isEmpty()) {
+            return "a reply";
         }
         return futuresOwed > 0 ? "a whenSent" : isStreaming() ? "an onDrain" : null;
     }
@@ -190,6 +214,89 @@ class Actor implements AeHandler {
     /** A task that comes once a default close is waiting may be too late. */
     void writeFromATask(int count) {
         inATask(!talk.closesByDefault(), () -> write(count));
+    }
+
+    void writeLater(int most) {
+        int count = Math.min(most, Content.LONGEST_PIECE);
+        ByteBuffer bytes = talk.output.piece(talk.written, count);
+        promise(count, stage -> stage.complete(bytes), null);
+    }
+
+    void failLater(boolean withNull) {
+        if (withNull) {
+            promise(1, stage -> stage.complete(null), NullPointerException.class);
+        } else {
+            promise(1, stage -> stage.completeExceptionally(new EOFException("planted")), EOFException.class);
+        }
+    }
+
+    /** Calls {@code writeLater}, and has the stage completed before the call, soon after it, or much later. */
+    @SuppressWarnings("FutureReturnValueIgnored") // The check reports to the journal.
+    private void promise(
+            int count, Consumer<CompletableFuture<ByteBuffer>> complete, Class<? extends Exception> cause) {
+        if (talk.outputShut) {
+            return;
+        }
+        CompletableFuture<ByteBuffer> stage = new CompletableFuture<>();
+        stage.whenComplete((bytes, failure) ->
+                talk.check(!stage.isCancelled() || !talk.isOpen(), "C34", "an open connection cancelled a stage"));
+        Runnable writeLater = () -> output(count, () -> talk.connection.writeLater(stage));
+        if (!talk.isOpen()) {
+            writeLater.run();
+            talk.check(stage.isCancelled(), "C34", "a stage that came too late was not cancelled");
+            return;
+        }
+        Reply reply = talk.replies.add(talk.written, count, stage);
+        talk.note("promises reply %d", reply.number());
+        if (dice.oneIn(6)) {
+            complete.accept(stage);
+            handOver(reply, cause, writeLater);
+            return;
+        }
+        writeLater.run();
+        Place place = dice.pick(Place.values());
+        Runnable completion = place == Place.TASK_FROM_ANOTHER_THREAD && dice.oneIn(4)
+                ? () -> Place.onAnotherThread(() -> complete.accept(stage))
+                : () -> complete.accept(stage);
+        Place where = place == Place.TASK_FROM_ANOTHER_THREAD ? Place.BETWEEN_PASSES : place;
+        long delay = dice.oneIn(4) ? dice.millis(0, 3000) : dice.millis(0, 100);
+        world.programAgenda.at(
+                world.now() + delay,
+                () -> where.run(world, () -> {
+                    if (!stage.isDone()) {
+                        handOver(reply, cause, completion);
+                    }
+                }));
+    }
+
+    /** The step makes the library queue a task that takes the reply, so the two tasks around it see when that happens. */
+    private void handOver(Reply reply, Class<? extends Exception> cause, Runnable step) {
+        talk.note("reply %d is ready, with the failure %s", reply.number(), cause);
+        talk.replyFailed |= cause != null;
+        world.repliesUnderWay++;
+        queue(() -> {
+            if (cause != null && talk.isOpen()) {
+                talk.fatalReply = cause;
+                talk.breakOff();
+            }
+        });
+        step.run();
+        queue(() -> {
+            world.repliesUnderWay--;
+            if (cause == null && !talk.closed) {
+                talk.note("the loop takes reply %d", reply.number());
+                talk.replies.remove(reply);
+                talk.tell(rule -> rule.wrote(reply.count()));
+            }
+        });
+    }
+
+    private void queue(Runnable task) {
+        try {
+            world.loop.execute(task);
+        } catch (RejectedExecutionException e) {
+            talk.note("the loop takes no more tasks");
+        }
     }
 
     /** Writes each chunk from a task, which is queued when the chunk before has been sent. */
@@ -267,8 +374,11 @@ class Actor implements AeHandler {
         wantsToThrow = true;
     }
 
+    /** A late loop ends its tasks' turn early, which could part the three of {@link #handOver}. */
     void holdTheLoop(long nanos) {
-        world.holdTheLoop(nanos);
+        if (world.repliesUnderWay == 0) {
+            world.holdTheLoop(nanos);
+        }
     }
 
     void actOnAnother() {

@@ -6,7 +6,7 @@ import java.util.stream.Stream;
 
 /** What a connection's unsent output counts for, given that some of it is shared or is a file's. */
 final class Backlog {
-    /** The most that a queued file may count for. */
+    /** The most that a queued file, or the place of a reply, may count for. */
     private static final int FILE_NOTE = 4 << 10;
 
     private record Part(long from, long to, boolean isFile) {}
@@ -42,6 +42,7 @@ final class Backlog {
     /** A shared buffer is held whole until its last byte has left. */
     long mostInMemory() {
         return mostTowardsTheLimit()
+                + (long) FILE_NOTE * talk.replies.waiting().size()
                 + waiting(false)
                         .mapToLong(part -> Math.max(0, sent() - part.from))
                         .sum();
@@ -54,7 +55,7 @@ final class Backlog {
     }
 
     private long sent() {
-        return talk.written - talk.unsent();
+        return talk.sent();
     }
 
     private long unsentOf(boolean files) {

@@ -10,6 +10,7 @@ import org.ae4j.net.AeLimitException;
 
 /** One connection under test and its peer: the facts that the handler has seen and made, for the rules to judge. */
 final class Conversation {
+    static final int WEIGHT_OF_A_REPLY = 1 << 10;
     private static final int PEERS_TLS_BUFFERS = 40 << 10;
 
     final World world;
@@ -18,6 +19,7 @@ final class Conversation {
     final Content input;
     final Peer peer;
     final Backlog backlog = new Backlog(this);
+    final LateReplies replies = new LateReplies();
     Content output;
     Actor actor;
 
@@ -29,7 +31,7 @@ final class Conversation {
     /** Null until {@code onOpen}. */
     AeConnection connection;
 
-    /** The bytes written while the connection was open. */
+    /** The bytes written while the connection was open, with those of replies that are still to come. */
     long written;
     /** The bytes that {@code onData} has been shown. */
     long offered;
@@ -47,6 +49,10 @@ final class Conversation {
     boolean idledOut;
     /** The first exception that left a callback before {@code onClose}. */
     Throwable thrown;
+    /** A stage of {@code writeLater} has failed, or given null. */
+    boolean replyFailed;
+    /** The type of the cause, if the loop took such a stage while the connection was open. */
+    Class<? extends Exception> fatalReply;
     /** From when a shutdown, or the close of the server or loop, may cut it off. */
     long cutOffAt = NEVER;
 
@@ -81,6 +87,7 @@ final class Conversation {
         rules.add(new Rule2DefaultCloseWaitsForWhatIsOwed(this));
         rules.add(new Rule4OnlySilenceTimesOut(this));
         rules.addAll(List.of(new LifeRules(this), new EndRules(this), new InputRules(this)));
+        rules.addAll(List.of(new ReplyRules(this), new HangUpRules(this)));
         rules.addAll(isSecure() ? List.of(new TlsRules(this)) : List.of(new SendingRules(this), new LimitRules(this)));
         if (settings.beforeSleepProc()) {
             rules.add(new ProcRules(this));
@@ -127,7 +134,21 @@ final class Conversation {
     }
 
     long unsent() {
-        return peer.tls == null ? written - wire.sent : connection.unsentBytes();
+        return peer.tls == null ? written - replies.missingBytes() - wire.sent : connection.unsentBytes();
+    }
+
+    long sent() {
+        return written - replies.missingBytes() - unsent();
+    }
+
+    /** How much of the output waits for no reply. */
+    long sendable() {
+        return Math.min(written, replies.firstGap());
+    }
+
+    /** What counts towards the high-water mark. */
+    long weight() {
+        return unsent() + (long) WEIGHT_OF_A_REPLY * replies.waiting().size();
     }
 
     boolean closeCalled() {
@@ -147,6 +168,7 @@ final class Conversation {
         boolean tlsMayHaveFailed = isSecure() && (peer.left || (peer.ended && !world.security.hasHalfClose()));
         return aborted
                 || thrown != null
+                || replyFailed
                 || idledOut
                 || hitByFailedProc
                 || mayBeCutOff()
@@ -193,9 +215,10 @@ final class Conversation {
         return world.network.unseenProgress(settings.receiveBuffer()) + unix + (isSecure() ? PEERS_TLS_BUFFERS : 0);
     }
 
-    /** Whether the library must know by now that all its output is delivered. */
+    /** Whether the library must know by now that all the output that it could send is delivered. */
     boolean isSurelyDelivered() {
-        return written == 0 || (peer.received == written && now() - peer.lastReceived() > world.network.roundTrip());
+        return sendable() == 0
+                || (peer.received == sendable() && now() - peer.lastReceived() > world.network.roundTrip());
     }
 
     void tell(Consumer<Rule> event) {

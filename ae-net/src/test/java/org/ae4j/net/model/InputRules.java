@@ -82,7 +82,7 @@ final class InputRules implements Rule {
     }
 
     private void checkNothingWasDropped() {
-        boolean gaveUp = talk.closeCalled() || talk.aborted || talk.thrown != null || talk.idledOut;
+        boolean gaveUp = talk.closeCalled() || talk.aborted || talk.thrown != null || talk.replyFailed || talk.idledOut;
         if (gaveUp
                 || talk.closesByDefault()
                 || talk.hitByFailedProc

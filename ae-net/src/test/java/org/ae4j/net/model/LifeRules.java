@@ -9,7 +9,7 @@ import java.util.Set;
 /** The order of a handler's calls (C1, C18), and the addresses that it sees in them (C9). */
 final class LifeRules implements Rule {
     private static final Set<HandlerCall> ONCE =
-            Set.of(HandlerCall.OPEN, HandlerCall.END, HandlerCall.SHUTDOWN, HandlerCall.CLOSE);
+            Set.of(HandlerCall.OPEN, HandlerCall.HANG_UP, HandlerCall.END, HandlerCall.SHUTDOWN, HandlerCall.CLOSE);
 
     private final Conversation talk;
     private final Set<HandlerCall> seen = EnumSet.noneOf(HandlerCall.class);

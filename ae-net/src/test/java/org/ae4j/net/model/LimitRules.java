@@ -26,12 +26,15 @@ final class LimitRules implements Rule {
         if (talk.backlog.leastTowardsTheLimit() > settings.maxOutput()) {
             talk.breakOff();
             talk.check(!talk.isOpen(), "C14", "it is open with %d unsent", talk.unsent());
-        } else if (talk.isOpen()) {
+        } else if (talk.isOpen() && !talk.outputShut) {
             boolean writable = talk.connection.isWritable();
-            boolean pastMark = talk.unsent() > settings.highWaterMark();
+            boolean pastMark = talk.weight() > settings.highWaterMark();
             talk.check(!(writable && pastMark), "C12", "it is writable with %d unsent", talk.unsent());
+            // While the loop takes a reply, that still counts as one to come.
+            boolean nearMark = talk.replies.made() > 0
+                    && talk.weight() + Conversation.WEIGHT_OF_A_REPLY > settings.highWaterMark();
             talk.check(
-                    writable || pastMark || drainIsOwed || settings.hasTightTotal(),
+                    writable || pastMark || nearMark || drainIsOwed || settings.hasTightTotal(),
                     "C12",
                     "it turned unwritable with %d unsent",
                     talk.unsent());
@@ -54,7 +57,7 @@ final class LimitRules implements Rule {
         switch (callback) {
             case OPEN -> checkMaxClients();
             case DRAIN -> {
-                talk.check(talk.unsent() <= settings.highWaterMark(), "C12", "onDrain with %d unsent", talk.unsent());
+                talk.check(talk.weight() <= settings.highWaterMark(), "C12", "onDrain with %d unsent", talk.unsent());
                 drainIsOwed = gotInputWhileBlocked = answeredWhileBlocked = false;
             }
             case DATA -> {
@@ -76,8 +79,9 @@ final class LimitRules implements Rule {
                 !leftTooMuch || talk.paused || !talk.connection.isWritable(),
                 "C14",
                 "it left too much input and is still open");
-        boolean drained =
-                settings.hasTightTotal() ? talk.isSurelyDelivered() : talk.unsent() <= settings.highWaterMark() / 2;
+        boolean drained = settings.hasTightTotal()
+                ? talk.isSurelyDelivered() && talk.replies.isEmpty()
+                : talk.weight() <= settings.highWaterMark() / 2;
         if (drained && !talk.outputShut) {
             talk.check(talk.connection.isWritable(), "C12", "it is not writable with %d unsent", talk.unsent());
             talk.check(!drainIsOwed, "C12", "it is writable again, and onDrain has not come");

@@ -12,6 +12,14 @@ enum Operation {
     WRITE_FILE_AND_CHANGE(
             2, (actor, dice) -> actor.writeFileAndChange(actor.anySize(), dice.pick(FileChange.values()))),
     WRITE_FROM_A_TASK(2, (actor, dice) -> actor.writeFromATask(actor.anySize())),
+    WRITE_LATER(4, (actor, dice) -> actor.writeLater(dice.oneIn(8) ? 0 : actor.anySize())),
+    PIPELINE_REPLIES(2, (actor, dice) -> {
+        for (int left = dice.between(2, 6); left > 0; left--) {
+            actor.writeLater(dice.size(2000));
+            actor.write(dice.oneIn(2) ? 0 : dice.size(2000));
+        }
+    }),
+    FAIL_A_REPLY(1, (actor, dice) -> actor.failLater(dice.oneIn(3))),
     PACED_STREAM(3, (actor, dice) -> actor.pace(dice.between(2, 12), dice.size(actor.large() / 4))),
     STREAM(2, (actor, dice) -> actor.stream(actor.large())),
     REPLY_AND_CLOSE(1, (actor, dice) -> {

@@ -31,7 +31,7 @@ enum Place {
     }
 
     /** It waits for the thread, so that a seed still replays. */
-    private static void onAnotherThread(Runnable code) {
+    static void onAnotherThread(Runnable code) {
         CompletableFuture.runAsync(code, task -> new Thread(task).start()).join();
     }
 }

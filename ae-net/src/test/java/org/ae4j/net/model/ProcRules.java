@@ -4,6 +4,7 @@ package org.ae4j.net.model;
 final class ProcRules implements Rule {
     private final Conversation talk;
     private long synced;
+    private boolean hasWritten;
     private boolean endIsSynced;
     private boolean lost;
 
@@ -12,9 +13,15 @@ final class ProcRules implements Rule {
     }
 
     @Override
+    public void wrote(int count) {
+        hasWritten = true;
+    }
+
+    @Override
     public void beforeSleepProcReturned() {
         if (!lost) {
-            synced = talk.written;
+            synced = talk.sendable();
+            hasWritten = false;
             endIsSynced = talk.outputShut || !talk.isOpen();
         }
     }
@@ -22,7 +29,7 @@ final class ProcRules implements Rule {
     @Override
     public void beforeSleepProcThrew() {
         boolean endWaits = !endIsSynced && (talk.outputShut || !talk.isOpen());
-        lost = !talk.wire.closed && (talk.written > synced || endWaits);
+        lost = !talk.wire.closed && (hasWritten || endWaits);
         talk.hitByFailedProc |= lost;
     }
 
@@ -37,7 +44,7 @@ final class ProcRules implements Rule {
     /** Records hide what the socket carries, so under TLS the two ends must tell. */
     @Override
     public void afterStep() {
-        checkSynced(talk.isOpen() ? talk.written - talk.unsent() : talk.peer.received);
+        checkSynced(talk.isOpen() ? talk.sent() : talk.peer.received);
     }
 
     @Override

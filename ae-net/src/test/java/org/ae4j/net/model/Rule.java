@@ -9,6 +9,7 @@ interface Rule {
         OPEN,
         DATA,
         DRAIN,
+        HANG_UP,
         END,
         IDLE,
         SHUTDOWN,
@@ -23,7 +24,7 @@ interface Rule {
     /** {@code onData} is about to return. */
     default void took(int taken, int left) {}
 
-    /** An open connection was given this many bytes. */
+    /** An open connection was given this many bytes or a stage, or the loop has taken this many from a stage. */
     default void wrote(int count) {}
 
     /** A connection that was not open was given some bytes. */

@@ -28,7 +28,7 @@ final class Rule1CauseFollowsFromCounts implements Rule {
     @Override
     public void afterStep() {
         if (talk.isOpen() && !talk.isSecure()) {
-            long counted = talk.wire.sent + talk.connection.unsentBytes();
+            long counted = talk.wire.sent + talk.connection.unsentBytes() + talk.replies.missingBytes();
             check(counted == talk.written, "of %d that were written, %d are sent or unsent", talk.written, counted);
         }
     }
@@ -39,7 +39,11 @@ final class Rule1CauseFollowsFromCounts implements Rule {
         if (claimedDelivery && (talk.peer.sawEnd || !talk.peer.left)) {
             check(missing <= talk.world.network.unseenTail(), "the cause was null, yet %d are lost", missing);
         }
-        if (talk.closeCalled() && talk.wire.sent == talk.written && !talk.isSecure() && !talk.wasCutShort()) {
+        if (talk.closeCalled()
+                && talk.wire.sent == talk.written
+                && talk.replies.isEmpty()
+                && !talk.isSecure()
+                && !talk.wasCutShort()) {
             check(!talk.wire.reset || talk.wroteInVain, "output that was with the kernel was reset for a doubt");
         }
     }
@@ -64,7 +68,10 @@ final class Rule1CauseFollowsFromCounts implements Rule {
 
     /** {@link Rule4OnlySilenceTimesOut} judges a time-out, and {@link LimitRules} a limit. */
     private void checkTheReason() {
-        check(talk.cause instanceof IOException, "the cause is %s", talk.cause);
+        check(
+                talk.cause instanceof IOException || (talk.replyFailed && talk.cause instanceof NullPointerException),
+                "the cause is %s",
+                talk.cause);
         check(
                 !talk.wire.failed() || talk.peer.left || talk.world.network.resetsByItself(),
                 "its socket failed, though the peer is there");

@@ -25,7 +25,7 @@ final class Rule4OnlySilenceTimesOut implements Rule {
     @Override
     public void elapsed(long nanos) {
         boolean delivered = talk.isSurelyDelivered();
-        mostSilence += talk.paused && delivered ? 0 : nanos;
+        mostSilence += (talk.paused || !talk.replies.isEmpty()) && delivered ? 0 : nanos;
         leastSilence = isListening() && delivered ? leastSilence + nanos : 0;
     }
 
@@ -65,9 +65,9 @@ final class Rule4OnlySilenceTimesOut implements Rule {
                     "rule 4 (C10)",
                     "onIdle came after %d ns of the peer's silence",
                     mostSilence);
-            boolean mayBeDelivered = talk.written - talk.peer.received <= talk.peerCapacity();
+            boolean mayBeDelivered = talk.sendable() - talk.peer.received <= talk.peerCapacity();
             // With no count of acknowledgements, only a write that succeeds shows progress.
-            boolean canSee = talk.world.network.countsAcknowledgements() || talk.unsent() > 0;
+            boolean canSee = talk.world.network.countsAcknowledgements() || talk.sendable() > talk.sent();
             talk.check(
                     !canSee || talk.visibleProgressWithin(timeout) <= (mayBeDelivered ? UNCOUNTED_TAIL : 0),
                     "rule 4 (C10)",
@@ -122,6 +122,7 @@ final class Rule4OnlySilenceTimesOut implements Rule {
 
     private boolean isListening() {
         return !talk.paused
+                && talk.replies.isEmpty()
                 && !talk.closesByDefault()
                 && talk.connection.isWritable()
                 && !talk.settings.hasTightTotal();

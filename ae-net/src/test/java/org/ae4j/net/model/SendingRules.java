@@ -6,7 +6,7 @@ import java.util.concurrent.CompletableFuture;
 
 /** What the handler is told of the output that has gone to the kernel (C4). */
 final class SendingRules implements Rule {
-    private record Promise(CompletableFuture<Void> future, long bytes, boolean doomed) {}
+    private record Promise(CompletableFuture<Void> future, long bytes, int replies, boolean doomed) {}
 
     private final Conversation talk;
     private final List<Promise> promises = new ArrayList<>();
@@ -18,7 +18,7 @@ final class SendingRules implements Rule {
     @Override
     @SuppressWarnings("FutureReturnValueIgnored") // The check reports to the journal.
     public void promised(CompletableFuture<Void> whenSent) {
-        Promise promise = new Promise(whenSent, talk.written, talk.wroteInVain);
+        Promise promise = new Promise(whenSent, talk.written, talk.replies.made(), talk.wroteInVain);
         promises.add(promise);
         whenSent.thenRun(() -> talk.check(isKept(promise), "C4", "whenSent completed too soon: %s", promise));
     }
@@ -54,7 +54,7 @@ final class SendingRules implements Rule {
     }
 
     private boolean isKept(Promise promise) {
-        return !promise.doomed && talk.wire.sent >= promise.bytes;
+        return !promise.doomed && talk.wire.sent >= promise.bytes && !talk.replies.waitsAmong(promise.replies);
     }
 
     private void checkUnsentBytes() {

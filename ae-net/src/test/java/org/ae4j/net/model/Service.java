@@ -105,8 +105,13 @@ final class Service {
         }
 
         @Override
-        public void onEnd(AeConnection c) throws IOException {
-            actor.onEnd(c);
+        public void onHangUp(AeConnection c) throws IOException {
+            actor.onHangUp(c);
+        }
+
+        @Override
+        public void onEnd(AeConnection c, ByteBuffer unread) throws IOException {
+            actor.onEnd(c, unread);
         }
 
         @Override

@@ -6,7 +6,7 @@ import java.util.concurrent.CompletableFuture;
 
 /** What the handler is told of its output (C4, C12), judged loosely, since records hide what the socket carries (C31). */
 final class TlsRules implements Rule {
-    private record Promise(CompletableFuture<Void> future, long bytes, boolean doomed) {}
+    private record Promise(CompletableFuture<Void> future, long bytes, int replies, boolean doomed) {}
 
     private final Conversation talk;
     private final List<Promise> promises = new ArrayList<>();
@@ -18,7 +18,7 @@ final class TlsRules implements Rule {
     @Override
     @SuppressWarnings("FutureReturnValueIgnored") // The check reports to the journal.
     public void promised(CompletableFuture<Void> whenSent) {
-        Promise promise = new Promise(whenSent, talk.written, talk.wroteInVain);
+        Promise promise = new Promise(whenSent, talk.written, talk.replies.made(), talk.wroteInVain);
         promises.add(promise);
         whenSent.thenRun(() ->
                 talk.check(!promise.doomed && talk.wire.sent >= promise.bytes, "C4", "whenSent completed too soon"));
@@ -26,11 +26,14 @@ final class TlsRules implements Rule {
 
     @Override
     public void atRest() {
-        long sent = talk.written - talk.unsent();
+        long sent = talk.sent();
         talk.check(sent <= talk.wire.sent, "C4", "unsentBytes leaves out what the kernel does not have");
-        promises.forEach(p -> talk.check(p.future.isDone() == (sent >= p.bytes), "C4", "whenSent is wrong at rest"));
+        promises.forEach(p -> talk.check(
+                p.future.isDone() == (sent >= p.bytes && !talk.replies.waitsAmong(p.replies)),
+                "C4",
+                "whenSent is wrong at rest"));
         boolean writable = talk.connection.isWritable();
-        talk.check(!writable || talk.unsent() <= talk.settings.highWaterMark(), "C12", "it is writable past the mark");
+        talk.check(!writable || talk.weight() <= talk.settings.highWaterMark(), "C12", "it is writable past the mark");
     }
 
     @Override

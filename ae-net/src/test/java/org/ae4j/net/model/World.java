@@ -45,6 +45,8 @@ final class World {
     final Agenda programAgenda = new Agenda();
     /** How many methods of connections are running. */
     int callsUnderWay;
+    /** How many replies are ready, and wait among the loop's tasks. */
+    int repliesUnderWay;
 
     private final Dice dice;
     private final Queue<Runnable> forBeforeSleepProc = new ArrayDeque<>();
