@@ -433,14 +433,12 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
 
     @Override
     public int aheadLimit() {
-        if (output.isCongested() && (paused || isInputHeldByOutput()) && progress.isStalledFor(Tuning.STALL)) {
-            // The peer may be waiting for us to read, before it reads itself.
-            return settings.maxAhead();
-        }
         // While the wait is ours, it reads a little, so that it sees a reset or an end.
-        return paused || output.waitingReplies() > 0 || state == State.FAILING
-                ? Math.min(settings.maxInput(), Tuning.STEP)
-                : -1;
+        boolean ours = paused || output.waitingReplies() > 0 || state == State.FAILING;
+        int little = ours ? Math.min(settings.maxInput(), Tuning.STEP) : -1;
+        // A peer that has stalled may be waiting for us to read, before it reads itself.
+        boolean stalled = output.isCongested() && (paused || isInputHeldByOutput()) && progress.isStalledFor(Tuning.STALL);
+        return stalled ? Math.max(little, settings.maxAhead()) : little;
     }
 
     private boolean hasPeerHungUp() {
@@ -1042,6 +1040,7 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
             try {
                 connections.gathered(reply.remaining());
                 output.fill(gap, this, settings, reply);
+                progress.heard();
                 mark();
             } catch (AeLimitException | OutOfMemoryError e) {
                 failToWrite(e);

@@ -86,6 +86,7 @@ final class Output {
     /** Takes the bytes, or throws if a limit forbids that. Their position is undefined afterwards, unless they are shared. */
     void add(Holder holder, Settings settings, ByteBuffer bytes, boolean shared) throws AeLimitException {
         addBehind(lastGap(), holder, settings, bytes, shared);
+        added(settings);
     }
 
     /** A negative count stands for the whole file. */
@@ -130,6 +131,7 @@ final class Output {
             return;
         }
         requireNonNull(replies).close(gap, gap.hasBytesBehind() ? queueBehind(gap.previous()) : null);
+        added(settings);
         if (waiters != null) {
             for (Iterator<Waiter> back = waiters.descendingIterator(); back.hasNext(); ) {
                 Waiter waiter = back.next();
@@ -335,7 +337,6 @@ final class Output {
             queueBehind(gap).add(memory.account(), bytes, keep);
             recount(gap, 1);
         }
-        added(settings);
     }
 
     private @Nullable Gap lastGap() {
