@@ -8,6 +8,8 @@ import java.security.KeyStore;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -39,16 +41,19 @@ public final class AeTls {
     private final Consumer<SSLParameters> change;
     private final @Nullable String peerName;
     private final Duration handshakeTimeout;
+    private final @Nullable Executor executor;
 
     private AeTls(
             Supplier<SSLContext> contexts,
             Consumer<SSLParameters> change,
             @Nullable String peerName,
-            Duration handshakeTimeout) {
+            Duration handshakeTimeout,
+            @Nullable Executor executor) {
         this.contexts = contexts;
         this.change = change;
         this.peerName = peerName;
         this.handshakeTimeout = handshakeTimeout;
+        this.executor = executor;
     }
 
     /**
@@ -84,7 +89,7 @@ public final class AeTls {
      * supplier return a new one.
      */
     public static AeTls from(Supplier<SSLContext> contexts) {
-        return new AeTls(requireNonNull(contexts, "contexts"), parameters -> {}, null, Duration.ofSeconds(10));
+        return new AeTls(requireNonNull(contexts, "contexts"), parameters -> {}, null, Duration.ofSeconds(10), null);
     }
 
     /**
@@ -93,7 +98,8 @@ public final class AeTls {
      * not set stays as it was.
      */
     public AeTls withParameters(Consumer<SSLParameters> change) {
-        return new AeTls(contexts, this.change.andThen(requireNonNull(change, "change")), peerName, handshakeTimeout);
+        return new AeTls(
+                contexts, this.change.andThen(requireNonNull(change, "change")), peerName, handshakeTimeout, executor);
     }
 
     /**
@@ -105,7 +111,7 @@ public final class AeTls {
         if (name.isBlank()) {
             throw new IllegalArgumentException("the peer's name is blank");
         }
-        return new AeTls(contexts, change, asInCertificates(name), handshakeTimeout);
+        return new AeTls(contexts, change, asInCertificates(name), handshakeTimeout, executor);
     }
 
     /**
@@ -117,7 +123,21 @@ public final class AeTls {
         if (timeout.isNegative() || timeout.isZero()) {
             throw new IllegalArgumentException("the handshake time-out is not positive: " + timeout);
         }
-        return new AeTls(contexts, change, peerName, timeout);
+        return new AeTls(contexts, change, peerName, timeout, executor);
+    }
+
+    /**
+     * Runs the handshake's delegated tasks on this executor, so that key and trust managers may block. By default they run
+     * on the loop. Their time counts towards the handshake's time-out, and a task that is rejected fails its handshake. When a
+     * connection closes, a task that has begun is not interrupted, and one that has not never runs.
+     */
+    public AeTls withExecutor(Executor executor) {
+        return new AeTls(contexts, change, peerName, handshakeTimeout, requireNonNull(executor, "executor"));
+    }
+
+    /** What {@link #withExecutor} has set. */
+    public Optional<Executor> executor() {
+        return Optional.ofNullable(executor);
     }
 
     /** What {@link #withHandshakeTimeout} has set. */

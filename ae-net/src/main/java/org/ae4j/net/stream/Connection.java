@@ -1116,8 +1116,15 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
 
     private void secure(AeTls tls) throws IOException {
         long timeout = NANOSECONDS.convert(tls.handshakeTimeout());
-        TlsTransport secured =
-                connections.tls().wrap(transport, owner.newEngine(tls, this), timeout, this, memory().account());
+        TlsTransport secured = connections
+                .tls()
+                .wrap(
+                        transport,
+                        owner.newEngine(tls, this),
+                        timeout,
+                        tls.executor().orElse(null),
+                        this,
+                        memory().account());
         transport = secured;
         secured.start(this);
         secured.unread(input.surrender());

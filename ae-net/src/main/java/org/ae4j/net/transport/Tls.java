@@ -1,6 +1,7 @@
 package org.ae4j.net.transport;
 
 import java.util.ArrayDeque;
+import java.util.concurrent.Executor;
 import javax.net.ssl.SSLEngine;
 import org.ae4j.AeEventLoop;
 import org.ae4j.net.buffer.Account;
@@ -30,11 +31,17 @@ public final class Tls {
 
     /** Puts TLS on a transport. The output that the user has not yet sent goes in the clear, and the handshake follows it. */
     public TlsTransport wrap(
-            Transport inner, SSLEngine engine, long timeoutNanos, TlsTransport.User user, Account account) {
+            Transport inner,
+            SSLEngine engine,
+            long timeoutNanos,
+            @Nullable Executor executor,
+            TlsTransport.User user,
+            Account account) {
         TlsBuffers shared = buffersFor(engine);
-        TlsWriter writer = new TlsWriter(engine, inner, shared, buffers, account);
-        TlsReader reader = new TlsReader(engine, inner, writer, shared, buffers, account);
-        return new TlsTransport(this, inner, engine, reader, writer, user, timeoutNanos);
+        TlsTasks tasks = new TlsTasks(engine, loop, executor);
+        TlsWriter writer = new TlsWriter(engine, tasks, inner, shared, buffers, account);
+        TlsReader reader = new TlsReader(engine, tasks, inner, writer, shared, buffers, account);
+        return new TlsTransport(this, inner, engine, tasks, reader, writer, user, timeoutNanos);
     }
 
     AeEventLoop loop() {

@@ -33,6 +33,7 @@ final class TlsReader {
     private static final int MOST_HIDDEN_ALERT = HEADER + 2 + 1 + 16 + 16;
 
     private final SSLEngine engine;
+    private final TlsTasks tasks;
     private final Transport inner;
     private final TlsWriter writer;
     private final TlsBuffers shared;
@@ -52,8 +53,15 @@ final class TlsReader {
     private boolean isTls13;
 
     TlsReader(
-            SSLEngine engine, Transport inner, TlsWriter writer, TlsBuffers shared, Buffers buffers, Account account) {
+            SSLEngine engine,
+            TlsTasks tasks,
+            Transport inner,
+            TlsWriter writer,
+            TlsBuffers shared,
+            Buffers buffers,
+            Account account) {
         this.engine = engine;
+        this.tasks = tasks;
         this.inner = inner;
         this.writer = writer;
         this.shared = shared;
@@ -88,7 +96,8 @@ final class TlsReader {
     }
 
     boolean needsSocket() {
-        return stream == Stream.DISCARDED || (!dry && (stream == Stream.OPEN || stream == Stream.HELD));
+        return stream == Stream.DISCARDED
+                || (!dry && !tasks.isAwaited() && (stream == Stream.OPEN || stream == Stream.HELD));
     }
 
     /** Whether {@link #read} would return input, the end or a failure, even if the inner transport had nothing. */
@@ -114,12 +123,17 @@ final class TlsReader {
             countHandshake(Tuning.HANDSHAKE);
             engine.beginHandshake();
             writer.serveEngine();
+        } else if (tasks.collect()) {
+            writer.serveEngine();
+            noteIfEstablished();
         }
         // It reads all that has arrived, since this may be the last step before the time-out.
         int read = 0;
-        for (int count = 1; count > 0 && !established && read < Tuning.BATCH; read += count) {
+        int count;
+        do {
             count = decrypt(null, TlsBuffers.LARGEST_RECORD, false);
-        }
+            read += count;
+        } while (count > 0 && !established && read < Tuning.BATCH);
         countHandshake(established ? -handshakeBytes : read);
         // This is several times the longest chain of certificates. It ends a flood of warnings, which engines ignore.
         if (handshakeBytes > Tuning.HANDSHAKE + Tuning.TRANSFER) {
@@ -171,7 +185,7 @@ final class TlsReader {
 
     /** Reads once and decrypts every whole record. Returns how many bytes it read. */
     private int decrypt(@Nullable ByteBuffer into, int most, boolean outputWaits) {
-        if (stream != Stream.OPEN && stream != Stream.HELD) {
+        if ((stream != Stream.OPEN && stream != Stream.HELD) || tasks.isAwaited()) {
             return 0;
         }
         stream = Stream.OPEN;
@@ -191,7 +205,7 @@ final class TlsReader {
                     unwrap(records, size, into);
                 }
             }
-            if (dry && stream == Stream.OPEN) {
+            if (dry && stream == Stream.OPEN && !tasks.isAwaited()) {
                 fail(failure != null ? failure : cutShort());
             }
         } catch (IOException e) {
@@ -205,6 +219,9 @@ final class TlsReader {
 
     /** After a write has failed, the first read that finds no more input reports that. */
     private int fill(ByteBuffer records) {
+        if (!records.hasRemaining()) {
+            return 0;
+        }
         failure = failure == null ? writer.failure() : failure;
         try {
             int count = dry ? 0 : inner.read(records);
@@ -217,9 +234,9 @@ final class TlsReader {
         }
     }
 
-    /** The size of the next record, or 0 if it is not all there. */
+    /** The size of the next record, or 0 if it is not all there or must wait. */
     private int wholeRecord(ByteBuffer records) throws SSLException {
-        if (!records.hasRemaining() || stream != Stream.OPEN) {
+        if (!records.hasRemaining() || stream != Stream.OPEN || tasks.isAwaited()) {
             return 0;
         }
         int type = records.get(records.position());
@@ -275,8 +292,13 @@ final class TlsReader {
         if (result.bytesConsumed() == 0 && result.bytesProduced() == 0 && !served) {
             throw new SSLException("the TLS engine decrypts nothing: " + result);
         }
+        noteIfEstablished();
+    }
+
+    private void noteIfEstablished() {
         if (!established && engine.getHandshakeStatus() == HandshakeStatus.NOT_HANDSHAKING) {
             established = true;
+            tasks.stop();
             // Conscrypt's session may name the wrong protocol. Only suites of older versions name a key exchange.
             isTls13 = !engine.getSession().getCipherSuite().contains("_WITH_");
         }

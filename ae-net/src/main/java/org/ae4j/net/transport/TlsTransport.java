@@ -53,6 +53,7 @@ public final class TlsTransport implements Transport, Transport.Events {
     private final Tls tls;
     private final Transport inner;
     private final SSLEngine engine;
+    private final TlsTasks tasks;
     private final TlsReader reader;
     private final TlsWriter writer;
     private final User user;
@@ -72,6 +73,7 @@ public final class TlsTransport implements Transport, Transport.Events {
             Tls tls,
             Transport inner,
             SSLEngine engine,
+            TlsTasks tasks,
             TlsReader reader,
             TlsWriter writer,
             User user,
@@ -79,6 +81,7 @@ public final class TlsTransport implements Transport, Transport.Events {
         this.tls = tls;
         this.inner = inner;
         this.engine = engine;
+        this.tasks = tasks;
         this.reader = reader;
         this.writer = writer;
         this.user = user;
@@ -357,6 +360,7 @@ public final class TlsTransport implements Transport, Transport.Events {
             }
             if (!admitted || !reader.handshake()) {
                 waitForMore(waitingSince, admitted);
+                tasks.send(this::resume);
                 return;
             }
             state = State.SECURE;
@@ -387,7 +391,7 @@ public final class TlsTransport implements Transport, Transport.Events {
     }
 
     private void refuse(IOException why) {
-        trySend(writer::sendHandshakeAlert);
+        trySend(tasks.isRunning() ? writer::sendClearAlert : writer::sendHandshakeAlert);
         stop();
         try {
             inner.endOutput();
@@ -437,6 +441,7 @@ public final class TlsTransport implements Transport, Transport.Events {
     private void stop() {
         state = State.STOPPED;
         loop().deleteTimeEvent(timer);
+        tasks.stop();
         reader.discard();
         writer.drop();
     }

@@ -21,6 +21,7 @@ final class TlsWriter {
     private static final byte[] DATA = {23, 3, 3};
 
     private final SSLEngine engine;
+    private final TlsTasks tasks;
     private final Transport inner;
     private final TlsBuffers shared;
     private final Account account;
@@ -33,8 +34,9 @@ final class TlsWriter {
     private boolean moved;
     private @Nullable IOException failure;
 
-    TlsWriter(SSLEngine engine, Transport inner, TlsBuffers shared, Buffers buffers, Account account) {
+    TlsWriter(SSLEngine engine, TlsTasks tasks, Transport inner, TlsBuffers shared, Buffers buffers, Account account) {
         this.engine = engine;
+        this.tasks = tasks;
         this.inner = inner;
         this.shared = shared;
         this.account = account;
@@ -89,7 +91,7 @@ final class TlsWriter {
         }
     }
 
-    /** Runs the engine's tasks and sends its messages, until it needs input. Returns whether there was anything to do. */
+    /** Runs the engine's tasks and sends its messages, until it must wait. Returns whether there was anything to do. */
     boolean serveEngine() throws IOException {
         ByteBuffer records = shared.cipherOut().clear();
         boolean served = false;
@@ -100,7 +102,10 @@ final class TlsWriter {
                     need = engine.getHandshakeStatus()) {
                 served = true;
                 if (need == HandshakeStatus.NEED_TASK) {
-                    runTasks();
+                    tasks.runOrKeep();
+                    if (tasks.isAwaited()) {
+                        break;
+                    }
                 } else if (records.position() < Tuning.BATCH) {
                     wrap(nothing(), records);
                 } else {
@@ -233,14 +238,6 @@ final class TlsWriter {
             throw new SSLException("the TLS engine encrypts nothing: " + result);
         }
         return result;
-    }
-
-    private void runTasks() throws SSLException {
-        Runnable task = engine.getDelegatedTask();
-        if (task == null) {
-            throw new SSLException("the TLS engine waits for a task that it does not have");
-        }
-        task.run();
     }
 
     private static ByteBuffer nothing() {
