@@ -437,7 +437,8 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
         boolean ours = paused || output.waitingReplies() > 0 || state == State.FAILING;
         int little = ours ? Math.min(settings.maxInput(), Tuning.STEP) : -1;
         // A peer that has stalled may be waiting for us to read, before it reads itself.
-        boolean stalled = output.isCongested() && (paused || isInputHeldByOutput()) && progress.isStalledFor(Tuning.STALL);
+        boolean stalled =
+                output.isCongested() && (paused || isInputHeldByOutput()) && progress.isStalledFor(Tuning.STALL);
         return stalled ? Math.max(little, settings.maxAhead()) : little;
     }
 
