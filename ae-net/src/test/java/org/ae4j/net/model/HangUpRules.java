@@ -50,8 +50,10 @@ final class HangUpRules implements Rule {
         newsIsWaiting = isDue && talk.wire.isReadable();
     }
 
+    /** Behind waiting output, a pause reads ahead only from its next event on, and not at all if the options say so. */
     private boolean mayNotReadAhead() {
-        return Boolean.FALSE.equals(talk.settings.readAhead()) && !talk.connection.isWritable();
+        return !talk.connection.isWritable()
+                && (talk.replies.isEmpty() || Boolean.FALSE.equals(talk.settings.readAhead()));
     }
 
     private boolean isHandshaking() {
