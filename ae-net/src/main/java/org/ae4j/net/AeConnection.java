@@ -56,7 +56,7 @@ public interface AeConnection {
      * on any. Later writes, {@link #whenSent} and {@link #close} wait behind it, as do the default {@code onEnd} and {@code
      * onShutdown}. The wait is no idleness of the peer's, so give the stage a time-out if it may never complete.
      *
-     * <p>The buffer's position does not move, and its bytes must not change afterwards. Towards the high-water mark, a reply
+     * <p>The buffer's position does not move, and nothing of the buffer may change afterwards. Towards the high-water mark, a reply
      * that is still to come counts as 1 KiB. So by default the 65th makes the connection {@linkplain #isWritable unwritable}.
      *
      * <p>If the stage fails or gives null, the peer sees a reset and {@link AeHandler#onClose} gets the cause. If the

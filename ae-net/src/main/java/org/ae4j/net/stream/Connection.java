@@ -499,12 +499,12 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
             return;
         }
         Replies.Gap gap = output.addGap(settings, bytes);
-        mark();
-        bytes.whenComplete((reply, failure) -> {
-            // Others may have the same buffer, so it is read through a view.
-            ByteBuffer view = reply == null ? null : reply.duplicate();
-            queueTask(() -> onReply(gap, view, failure));
-        });
+        // There is nothing to send yet. A flush is needed only for a before-sleep proc to cover the call, or to read
+        // ahead.
+        if (!connections.maySendEarly() || input.isReadable()) {
+            mark();
+        }
+        bytes.whenComplete((reply, failure) -> queueTask(() -> onReply(gap, reply, failure)));
         try {
             memory().reserve(this, 0);
         } catch (AeLimitException e) {
@@ -603,6 +603,10 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
     public void pauseReading() {
         loop().checkThread();
         paused = true;
+        if (input.isReadable() && state == State.OPEN) {
+            // The event has come already, and may have been for a reset or an end.
+            mark();
+        }
     }
 
     @Override
@@ -1040,7 +1044,8 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
         } else {
             try {
                 connections.gathered(reply.remaining());
-                output.fill(gap, this, settings, reply);
+                // Others may have the same buffer, so it is read through a view.
+                output.fill(gap, this, settings, reply.duplicate());
                 progress.heard();
                 mark();
             } catch (AeLimitException | OutOfMemoryError e) {

@@ -45,15 +45,9 @@ final class HangUpRules implements Rule {
         boolean looks = talk.paused || !talk.replies.isEmpty() || talk.connection.isWritable();
         boolean hasRoom = peer.sent - talk.taken < Math.min(READ_AHEAD, talk.settings.maxInput())
                 && !talk.settings.hasTightTotal();
-        boolean isDue = !told && (peer.ended || peer.askedForReset) && looks && hasRoom && !mayNotReadAhead();
+        boolean isDue = !told && (peer.ended || peer.askedForReset) && looks && hasRoom;
         check(!(isDue && (endWasRead || newsIsWaiting)), "its peer has hung up, and no onHangUp comes");
         newsIsWaiting = isDue && talk.wire.isReadable();
-    }
-
-    /** Behind waiting output, a pause reads ahead only from its next event on, and not at all if the options say so. */
-    private boolean mayNotReadAhead() {
-        return !talk.connection.isWritable()
-                && (talk.replies.isEmpty() || Boolean.FALSE.equals(talk.settings.readAhead()));
     }
 
     private boolean isHandshaking() {

@@ -30,11 +30,8 @@ final class LimitRules implements Rule {
             boolean writable = talk.connection.isWritable();
             boolean pastMark = talk.weight() > settings.highWaterMark();
             talk.check(!(writable && pastMark), "C12", "it is writable with %d unsent", talk.unsent());
-            // While the loop takes a reply, that still counts as one to come.
-            boolean nearMark = talk.replies.made() > 0
-                    && talk.weight() + Conversation.WEIGHT_OF_A_REPLY > settings.highWaterMark();
             talk.check(
-                    writable || pastMark || nearMark || drainIsOwed || settings.hasTightTotal(),
+                    writable || pastMark || drainIsOwed || settings.hasTightTotal(),
                     "C12",
                     "it turned unwritable with %d unsent",
                     talk.unsent());
