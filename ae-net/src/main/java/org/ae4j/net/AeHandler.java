@@ -61,7 +61,8 @@ public interface AeHandler {
     /**
      * As {@link #onEnd(AeConnection)}, which the default calls, with the bytes that {@code onData} has left.
      *
-     * @param unread perhaps empty, and lent as the buffer of {@link #onData} is
+     * @param unread perhaps empty, and lent as the buffer of {@link #onData} is. Consume what you use, since the rest may be
+     *     offered to {@code onData} again, after a drain or a pause
      */
     default void onEnd(AeConnection c, ByteBuffer unread) throws IOException {
         onEnd(c);

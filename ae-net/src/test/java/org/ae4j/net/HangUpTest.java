@@ -48,6 +48,17 @@ class HangUpTest extends TlsFixture {
     }
 
     @Test
+    void c35_bytesThatTheHandlerHasLeftDoNotHideIt() throws IOException {
+        Pair pair = pair(HOARD);
+        pair.peer().send(noise(50_000));
+        until(() -> pair.connection().stats().unreadBytes() == 50_000);
+        pair.connection().pauseReading();
+        pair.peer().send("more");
+        pair.peer().end();
+        until(() -> pair.probe().hangUps > 0);
+    }
+
+    @Test
     void c35_itDoesNotComeAfterAClose() throws IOException {
         Pair pair = pair(Scripted.on("open", AeConnection::close));
         pair.peer().expectLast("");

@@ -350,6 +350,25 @@ class StreamsTest extends TlsFixture {
         assertTrue(staying.probe().isClosed());
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"close", "grace", "idle"})
+    void c38_aStreamWhoseBodyIsCutOffDoesNotLookWhole(String how) throws IOException {
+        AeServer server = serve(NARROW.withIdleTimeout(ofMinutes(1)), AeStreams.handler(threads, ECHO_BODY));
+        Pair pair = join(server);
+        pair.peer().expectEcho();
+        switch (how) {
+            case "close" -> server.close();
+            case "grace" -> await(server.shutdown(ofMinutes(0)));
+            default ->
+                until(() -> {
+                    skip(ofMinutes(1));
+                    return pair.probe().isClosed();
+                });
+        }
+        pair.peer().expectReset();
+        assertInstanceOf(IOException.class, causeOf(pair));
+    }
+
     @Test
     void closingTheLoopIsNoEndOfTheInput() throws IOException {
         Held held = hold(NARROW);

@@ -12,6 +12,7 @@ import java.util.concurrent.RejectedExecutionException;
 import org.ae4j.net.AeConnection;
 import org.ae4j.net.AeHandler;
 import org.ae4j.net.AeStreams.Body;
+import org.ae4j.net.stream.Connection;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a body for each connection, passes the connection's events to its streams, and closes it when the body is over. */
@@ -32,6 +33,9 @@ public final class StreamHandler implements AeHandler {
     public void onOpen(AeConnection c) {
         Streams streams = new Streams(new BodyInput(c), new BodyOutput(c));
         open.put(c, streams);
+        if (c instanceof Connection own) {
+            own.awaitEndOfOutput();
+        }
         c.pauseReading();
         executor.execute(() -> run(c, streams));
     }

@@ -19,6 +19,7 @@ import org.ae4j.net.AeServer;
 import org.ae4j.net.buffer.LoopFuture;
 import org.ae4j.net.buffer.Tuning;
 import org.ae4j.net.stream.Log;
+import org.ae4j.shared.Failures;
 import org.jspecify.annotations.Nullable;
 
 /** A server. One loop accepts clients, and hands each to the least busy {@link Worker}, of which every loop has one. */
@@ -124,7 +125,7 @@ public final class Server implements AeServer, Listener.Gate {
     @Override
     public void forEachConnection(Consumer<AeConnection> action) {
         requireNonNull(action, "action");
-        workers.forEach(worker -> worker.forEach(action));
+        Failures.forEach(workers, worker -> worker.forEach(action));
     }
 
     @Override

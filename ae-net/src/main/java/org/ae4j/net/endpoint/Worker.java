@@ -2,6 +2,7 @@ package org.ae4j.net.endpoint;
 
 import static java.util.Objects.requireNonNull;
 
+import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.SocketException;
 import java.util.LinkedHashSet;
@@ -140,7 +141,10 @@ final class Worker implements Owner {
             AeHandler handler = requireNonNull(config.handlers().get(), "handler");
             connection = site.adopt(fd, local, remote, config.options(), handler, this);
         } catch (Exception e) {
-            Log.warn("cannot make a handler for a new client", e);
+            Log.warn(
+                    "cannot make a handler for a new client"
+                            + (remote instanceof InetSocketAddress ? " from " + remote : ""),
+                    e);
             return;
         } finally {
             if (connection == null) {

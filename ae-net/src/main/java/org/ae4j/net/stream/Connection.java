@@ -94,6 +94,9 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
     /** Since {@code onShutdown}, the handler has written output that answers no input. */
     private boolean unprompted;
 
+    /** The handler has said that its stream is whole only once it ends it. */
+    private boolean endsItself;
+
     private boolean marked;
     private boolean awaitsTurn;
 
@@ -374,7 +377,7 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
 
     /** Whether closing now would leave a stream that is not whole, which the peer must not take for one. */
     private boolean isCutShort() {
-        return isOwed() || (told == Told.SHUTDOWN && unprompted && !output.isEnded());
+        return isOwed() || (!output.isEnded() && (endsItself || (told == Told.SHUTDOWN && unprompted)));
     }
 
     /** Whether a reply is to come, or the handler waits for a drain, a future or a task, after which it may write more. */
@@ -435,7 +438,7 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
     public int aheadLimit() {
         // While the wait is ours, it reads a little, so that it sees a reset or an end.
         boolean ours = paused || output.waitingReplies() > 0 || state == State.FAILING;
-        int little = ours ? Math.min(settings.maxInput(), Tuning.STEP) : -1;
+        int little = ours ? input.keptSize() + Math.min(settings.maxInput(), Tuning.STEP) : -1;
         // A peer that has stalled may be waiting for us to read, before it reads itself.
         boolean stalled =
                 output.isCongested() && (paused || isInputHeldByOutput()) && progress.isStalledFor(Tuning.STALL);
@@ -723,6 +726,11 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
             }
             c.mark();
         }
+    }
+
+    /** From now on, any close before the handler has ended the output cuts its stream short. */
+    public void awaitEndOfOutput() {
+        endsItself = true;
     }
 
     /** Starts the connection: runs the TLS handshake, if there is one, and then calls {@code onOpen}. */
