@@ -119,11 +119,11 @@ public interface SimHost {
      *
      * <p><b>Creating, linking, renaming and deleting</b> are safe once the directory has been forced. Forcing a file does not
      * save its name, nor does forcing a directory save its own name or its files' bytes. Of the other such changes a crash
-     * keeps none, all, the first few, or any, though never one without an earlier change to the same name. A rename is kept or
+     * keeps none, all, the first few, or any, though never one without an earlier change to the same name. Within a directory, deletions also keep their order, and what an earlier run of the program did comes first. A rename is kept or
      * lost whole, and a force of either of its directories saves it. Without {@code ATOMIC_MOVE}, {@code Files.move} deletes
      * the target in a step of its own, as the JDK does.
      *
-     * <p>The seed chooses the order of a directory's listing. A file holds up to 1 GiB. These throw {@link
+     * <p>The seed chooses the order of a directory's listing. A file holds up to 1 GiB, and takes its times from the {@link #wallClock}. These throw {@link
      * UnsupportedOperationException}, with their name: mapping, {@code AsynchronousFileChannel}, {@code Path.toFile}, symbolic
      * links, {@code WatchService}, {@code FileStore}, and attributes other than the basic ones.
      *

@@ -2,7 +2,6 @@ package org.ae4j.testkit.sim;
 
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.ae4j.testkit.Fault.FAILED_FORCE;
 import static org.ae4j.testkit.Fault.FULL_DISK;
@@ -12,6 +11,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.attribute.FileTime;
+import java.time.InstantSource;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.IdentityHashMap;
@@ -43,6 +43,7 @@ final class Disk {
 
     private final String host;
     private final Timeline timeline;
+    private final InstantSource wallClock;
     private final Dice dice;
     private final Trace trace;
     private final Hazard fillsUp;
@@ -68,6 +69,7 @@ final class Disk {
         inspector = new SimProcess(machine, SimProcess.Parent.NONE);
         host = machine.name();
         timeline = machine.network().timeline();
+        wallClock = machine.clock().wall();
         dice = machine.dice("disk");
         trace = machine.network().trace();
         fillsUp = new Hazard(dice, FULL_DISK, MOST_CALLS_PER_FAULT);
@@ -81,7 +83,10 @@ final class Disk {
     static boolean isToBlameFor(Throwable thrown) {
         Set<Throwable> seen = Collections.newSetFromMap(new IdentityHashMap<>());
         for (Throwable e = thrown; e instanceof Exception && seen.add(e); e = e.getCause()) {
-            if (e instanceof Injected) {
+            // One I/O error may follow from another, as when a file is missing because it could not be created.
+            if (e instanceof Injected
+                    || (e instanceof IOException
+                            && Stream.of(e.getSuppressed()).anyMatch(Injected.class::isInstance))) {
                 return true;
             }
         }
@@ -244,6 +249,10 @@ final class Disk {
         channels.remove(channel);
     }
 
+    void programStarts() {
+        names.programStarts();
+    }
+
     /** Closes the files of a program that has ended. */
     void closeFiles() {
         onNextForce = null;
@@ -305,7 +314,7 @@ final class Disk {
     }
 
     private FileTime now() {
-        return FileTime.from(timeline.now(), NANOSECONDS);
+        return FileTime.from(wallClock.instant());
     }
 
     private int whatFits(int overwritten, int count) {

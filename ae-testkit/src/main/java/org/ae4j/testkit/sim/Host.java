@@ -103,7 +103,7 @@ final class Host implements SimHost, SimProcess.Parent {
      */
     void crashAfterNextForce() {
         if (isUp()) {
-            disk.onNextForce(() -> pending = this::crash);
+            disk.onNextForce(this::crashOnceAnnounced);
         }
     }
 
@@ -247,6 +247,7 @@ final class Host implements SimHost, SimProcess.Parent {
         machine.powerOn();
         updateDrift();
         process = new SimProcess(machine, this);
+        disk.programStarts();
         background = new Background(process, scheduler, delays);
         poller = new SimPoller(process, scheduler);
         AeEventLoop loop =
@@ -273,6 +274,15 @@ final class Host implements SimHost, SimProcess.Parent {
             throw new IllegalStateException("the set-up of host " + name() + " threw " + e, e);
         } finally {
             settingUp = false;
+        }
+    }
+
+    /** What a background task has forced is announced by later passes, at the same instant. */
+    private void crashOnceAnnounced() {
+        if (loop().inEventLoop()) {
+            pending = this::crash;
+        } else {
+            loop().after(Duration.ofNanos(1), this::crash);
         }
     }
 

@@ -11,13 +11,23 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The changes to a disk's directories that have not been forced yet. Each reaches the disk whole or not at all, and
- * never without the earlier ones that it builds on. Beyond that they keep no order.
+ * never without the earlier ones that it builds on. Beyond that, only those of a {@link Series} keep their order.
  */
 final class NameChanges {
+    /** Changes to one directory that keep their order. POSIX does not promise it, but Lucene relies on both kinds. */
+    private record Series(Folder folder, Kind kind) {
+        enum Kind {
+            DELETIONS,
+            /** What an earlier run of the program left, which also comes before all that a later run does. */
+            LEFT_BEHIND
+        }
+    }
+
     /**
      * Takes an inode from one entry, or gives it to another, or both.
      *
-     * @param needs the entries and directories whose earlier changes must be stored first
+     * @param touches its entries, their directories, and the series that it is part of
+     * @param needs the same kinds of thing, whose earlier changes must be stored first
      */
     private record Change(
             long number,
@@ -25,9 +35,10 @@ final class NameChanges {
             Inode inode,
             @Nullable Entry from,
             @Nullable Entry to,
+            Set<Object> touches,
             Set<Object> needs) {
         boolean touchesAny(Collection<?> places) {
-            return isAmong(from, places) || isAmong(to, places);
+            return touches.stream().anyMatch(places::contains);
         }
 
         void store() {
@@ -37,10 +48,6 @@ final class NameChanges {
             if (to != null) {
                 to.folder().store(to.name(), inode);
             }
-        }
-
-        private static boolean isAmong(@Nullable Entry entry, Collection<?> places) {
-            return entry != null && (places.contains(entry) || places.contains(entry.folder()));
         }
     }
 
@@ -54,20 +61,32 @@ final class NameChanges {
 
     /** @param wayThere entries that must be on the disk before this change, or it would put the inode out of reach */
     void make(String text, Inode inode, @Nullable Entry from, @Nullable Entry to, List<Entry> wayThere) {
-        Set<Object> needs = new HashSet<>(wayThere);
-        if (from != null) {
-            needs.add(from);
-            from.folder().cache(from.name(), null);
-        }
+        Change change = new Change(made++, text, inode, from, to, new HashSet<>(), new HashSet<>(wayThere));
+        unforced.add(change);
         // A directory can go only once it is empty.
         if ((to == null ? inode : to.inode()) instanceof Folder removed) {
-            needs.add(removed);
+            change.needs.add(removed);
+        }
+        if (from != null) {
+            set(from, null, change);
         }
         if (to != null) {
-            needs.add(to);
-            to.folder().cache(to.name(), inode);
+            set(to, inode, change);
+        } else if (from != null) {
+            Series deletions = new Series(from.folder(), Series.Kind.DELETIONS);
+            change.touches.add(deletions);
+            change.needs.add(deletions);
         }
-        unforced.add(new Change(made++, text, inode, from, to, needs));
+    }
+
+    void programStarts() {
+        for (Change change : unforced) {
+            for (Object place : List.copyOf(change.touches)) {
+                if (place instanceof Folder folder) {
+                    change.touches.add(new Series(folder, Series.Kind.LEFT_BEHIND));
+                }
+            }
+        }
     }
 
     /** Stores the changes to these entries or directories, among the first {@code count} that were ever made. */
@@ -78,20 +97,31 @@ final class NameChanges {
     /** Stores a random part of the changes, forgets the others, and returns a description of each of those. */
     List<String> losePower(Dice dice) {
         if (!unforced.isEmpty()) {
-            long some = dice.below(unforced.size());
-            // The bugs that only a change of order shows need more of it than those in a file's bytes.
-            Survivors survivors = dice.oneIn(3) ? Survivors.SOME_PARTS : Survivors.draw(dice);
-            store(
-                    switch (survivors) {
-                        case NONE -> i -> false;
-                        case ALL -> i -> true;
-                        case A_FIRST_PART -> i -> i < some;
-                        case SOME_PARTS -> i -> dice.oneIn(2);
-                    });
+            store(chooseSurvivors(dice));
         }
         List<String> lost = unforced.stream().map(Change::text).toList();
         unforced.clear();
         return lost;
+    }
+
+    private IntPredicate chooseSurvivors(Dice dice) {
+        // The step that a program should have held back is usually its last, so that one often overtakes the rest.
+        if (dice.oneIn(3)) {
+            return i -> i == unforced.size() - 1;
+        }
+        long some = dice.below(unforced.size());
+        return switch (Survivors.draw(dice)) {
+            case NONE -> i -> false;
+            case ALL -> i -> true;
+            case A_FIRST_PART -> i -> i < some;
+            case SOME_PARTS -> i -> dice.oneIn(2);
+        };
+    }
+
+    private static void set(Entry entry, @Nullable Inode inode, Change change) {
+        entry.folder().cache(entry.name(), inode);
+        change.touches.addAll(List.of(entry, entry.folder()));
+        change.needs.addAll(List.of(entry, new Series(entry.folder(), Series.Kind.LEFT_BEHIND)));
     }
 
     private void store(IntPredicate chosen) {

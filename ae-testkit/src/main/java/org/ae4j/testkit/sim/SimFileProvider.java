@@ -122,10 +122,11 @@ final class SimFileProvider extends FileSystemProvider {
     @Override
     public void copy(Path source, Path target, CopyOption... options) throws IOException {
         List<CopyOption> given = only(options, REPLACE_EXISTING, COPY_ATTRIBUTES);
+        Inode original = inode(source);
         if (!makeRoom(source, target, given)) {
             return;
         }
-        if (inode(source) instanceof Folder) {
+        if (original instanceof Folder) {
             createDirectory(target);
         } else {
             try (InputStream content = newInputStream(source)) {
@@ -133,7 +134,7 @@ final class SimFileProvider extends FileSystemProvider {
             }
         }
         if (given.contains(COPY_ATTRIBUTES)) {
-            inode(target).setModified(inode(source).modified());
+            inode(target).setModified(original.modified());
         }
     }
 

@@ -101,6 +101,22 @@ class SimBackgroundTest extends HostFixture {
     }
 
     @Test
+    void chaosCrashesJustAfterABackgroundForceHasBeenAnnounced() {
+        SimBackend.forEachSeed(1, Set.of(), world -> {
+            SimHost host = world.host("db", IDLE);
+            FileChannel file = host.openFile("log");
+            ((Host) host).crashAfterNextForce();
+            host.background().execute(unchecked(() -> {
+                file.force(false);
+                host.loop().execute(() -> events.add("announced"));
+            }));
+            world.advance(SECOND);
+            assertFalse(host.isUp());
+        });
+        assertEquals(List.of("announced"), events);
+    }
+
+    @Test
     void aRestartDuringAForceUnwindsItFirst() {
         SimHost host = sim.host("db", (self, loop) -> events.add("starts"));
         FileChannel file = slowFile(sim, host);

@@ -77,6 +77,33 @@ class SimFileSystemTest extends HostFixture {
     }
 
     @Test
+    void deletionsKeepTheirOrder() {
+        assertOutcomes(
+                root -> {
+                    save(root.resolve("data"), "1");
+                    Files.delete(save(root.resolve("index"), "2"));
+                    Files.delete(root.resolve("data"));
+                },
+                "data=1 index=2",
+                "data=1",
+                "");
+    }
+
+    @Test
+    void aChangeDoesNotOvertakeOneOfAnEarlierRun() {
+        SimBackend.forEachSeed(30, Set.of(), world -> {
+            SimHost host = world.host("db", IDLE);
+            Path old = save(host.fileSystem().getPath("/old"), "1");
+            write(old.resolveSibling("new"), "2");
+            host.kill();
+            host.restart();
+            Files.delete(old);
+            host.crash();
+            assertFalse(content(old.getParent()).isEmpty());
+        });
+    }
+
+    @Test
     void aMoveBetweenDirectoriesNeitherLosesNorDoublesAFile() {
         assertOutcomes(
                 root -> {
@@ -140,6 +167,13 @@ class SimFileSystemTest extends HostFixture {
         assertThrows(ProviderMismatchException.class, () -> ours.resolve(theirs));
         assertEquals("1", Files.readString(Files.copy(ours, theirs)));
         assertEquals("sim://b/f", theirs.toUri().toString());
+    }
+
+    @Test
+    void aFileTakesItsTimeFromTheWallClock() throws IOException {
+        sim.advance(SECOND);
+        Path file = Files.writeString(a.fileSystem().getPath("f"), "1");
+        assertEquals(a.wallClock().instant(), Files.getLastModifiedTime(file).toInstant());
     }
 
     @Test
