@@ -1,7 +1,6 @@
 package org.ae4j.examples.log;
 
 import static java.nio.file.StandardOpenOption.CREATE;
-import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import java.io.IOException;
@@ -12,6 +11,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.ae4j.Ae;
@@ -46,8 +47,14 @@ public final class LogCommand implements Callable<Integer> {
             names = "--file",
             required = true,
             paramLabel = "PATH",
-            description = "Where this member keeps its journal.")
+            description = "Where this member keeps its journal. Its snapshot goes beside it.")
     private Path path = Path.of("");
+
+    @Option(
+            names = "--snapshot-every",
+            paramLabel = "N",
+            description = "Entries between two snapshots (default: ${DEFAULT-VALUE}).")
+    private int snapshotEvery = 10_000;
 
     @Override
     public Integer call() throws IOException {
@@ -56,13 +63,21 @@ public final class LogCommand implements Callable<Integer> {
         if (id < 0 || id >= addresses.size()) {
             throw new IllegalArgumentException("--id is not from 0 to " + (addresses.size() - 1) + ": " + id);
         }
+        if (snapshotEvery < 1) {
+            throw new IllegalArgumentException("--snapshot-every is less than 1: " + snapshotEvery);
+        }
         InetSocketAddress own = addresses.get(id);
-        try (FileChannel file = open()) {
-            // The loop is never closed, since that would sync again, and after a failed sync nothing more may be sent.
+        ExecutorService background = Executors.newSingleThreadExecutor();
+        try (FileChannel lock = openLock()) {
+            if (lock.tryLock() == null) {
+                throw new IOException("another process is using " + path);
+            }
+            // The loop runs until the process ends, or until a sync fails.
             AeEventLoop loop = Ae.createEventLoop();
             new Replica(
                             loop,
-                            new Journal(file),
+                            new Journal(new JournalFiles(path), new Journal.Settings(loop, background, snapshotEvery)),
+                            new Lease(loop::nanoTime, addresses.size()),
                             new Replica.Seat(addresses, id),
                             new Random(),
                             term -> System.out.println("leading in term " + term))
@@ -74,28 +89,19 @@ public final class LogCommand implements Callable<Integer> {
                 throw new IOException("cannot write " + path + ": " + cause.getMessage(), e);
             }
             throw e;
+        } finally {
+            background.shutdown();
         }
         return 0;
     }
 
-    private FileChannel open() throws IOException {
-        FileChannel file;
+    /** The lock has a file of its own, since compaction replaces the journal's. */
+    private FileChannel openLock() throws IOException {
         try {
-            file = FileChannel.open(path, CREATE, READ, WRITE);
+            return FileChannel.open(JournalFiles.beside(path, ".lock"), CREATE, WRITE);
         } catch (IOException e) {
             throw new IOException("cannot open the journal: " + e, e);
         }
-        if (file.tryLock() == null) {
-            file.close();
-            throw new IOException("another process is using " + path);
-        }
-        if (!System.getProperty("os.name").startsWith("Windows")) {
-            // A new file's name is safe only once its directory has been forced, which Windows does not allow.
-            try (FileChannel directory = FileChannel.open(path.toAbsolutePath().resolveSibling("."))) {
-                directory.force(true);
-            }
-        }
-        return file;
     }
 
     private static InetSocketAddress address(String member) {

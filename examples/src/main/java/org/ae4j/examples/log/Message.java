@@ -5,9 +5,10 @@ package org.ae4j.examples.log;
  *
  * @param index with {@code indexTerm}, an entry of the sender's log
  * @param commit the last entry that the sender knows a majority to have
+ * @param sentAt the leader's time, in a {@code COPY} and in the {@code COPIED} that answers it
  * @param entry the one that follows {@code index}, for a {@code COPY}
  */
-record Message(Kind kind, int from, int term, int index, int indexTerm, int commit, Journal.Entry entry) {
+record Message(Kind kind, int from, int term, int index, int indexTerm, int commit, long sentAt, Journal.Entry entry) {
     static final String PREFIX = "PEER";
     static final Journal.Entry NO_ENTRY = new Journal.Entry(0, "");
 
@@ -25,9 +26,9 @@ record Message(Kind kind, int from, int term, int index, int indexTerm, int comm
 
     /** Reads what follows the prefix, or throws an {@link IllegalArgumentException}. */
     static Message parse(String text) {
-        String[] words = text.split(" ", 8);
-        if (words.length < 8) {
-            throw new IllegalArgumentException("a replica's message has eight parts");
+        String[] words = text.split(" ", 9);
+        if (words.length < 9) {
+            throw new IllegalArgumentException("a replica's message has nine parts");
         }
         return new Message(
                 Kind.valueOf(words[0]),
@@ -36,7 +37,8 @@ record Message(Kind kind, int from, int term, int index, int indexTerm, int comm
                 number(words[3]),
                 number(words[4]),
                 number(words[5]),
-                new Journal.Entry(number(words[6]), words[7]));
+                Long.parseLong(words[6]),
+                new Journal.Entry(number(words[7]), words[8]));
     }
 
     static int number(String word) {
@@ -49,6 +51,6 @@ record Message(Kind kind, int from, int term, int index, int indexTerm, int comm
 
     String line() {
         return PREFIX + " " + kind + " " + from + " " + term + " " + index + " " + indexTerm + " " + commit + " "
-                + entry.term() + " " + entry.text();
+                + sentAt + " " + entry.term() + " " + entry.text();
     }
 }

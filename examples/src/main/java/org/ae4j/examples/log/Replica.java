@@ -1,11 +1,9 @@
 package org.ae4j.examples.log;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.ae4j.examples.log.Journal.NOBODY;
 import static org.ae4j.examples.log.Message.NO_ENTRY;
 
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.net.SocketAddress;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -14,10 +12,10 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Queue;
-import java.util.Random;
 import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 import java.util.function.Supplier;
+import java.util.random.RandomGenerator;
 import java.util.stream.IntStream;
 import org.ae4j.AeEventLoop;
 import org.ae4j.examples.log.Journal.Entry;
@@ -25,12 +23,11 @@ import org.ae4j.examples.log.Message.Kind;
 import org.ae4j.net.AeServer;
 
 /**
- * One member of the log: it elects a leader, and copies the leader's entries. It syncs its journal in the before-sleep
- * proc, and ae-net sends nothing until that has returned. So no message or reply ever tells of what is not on disk.
+ * One member of the log: it elects a leader, and copies the leader's entries. Whatever counts towards a majority,
+ * a vote or a copy, waits until the journal has it on disk.
  */
-class Replica {
+final class Replica {
     private static final Duration TICK = Duration.ofMillis(50);
-    private static final int LEAST_PATIENCE_MILLIS = 200;
     private static final int ENTRIES_AT_ONCE = 64;
     private static final String RETRY = "RETRY";
 
@@ -48,7 +45,8 @@ class Replica {
 
     private final AeEventLoop loop;
     private final Journal journal;
-    private final Random random;
+    private final Lease lease;
+    private final RandomGenerator random;
     private final IntConsumer onElected;
     private final int id;
     private final List<Peer> peers;
@@ -66,9 +64,10 @@ class Replica {
     private int commit;
     private long electionTime;
 
-    Replica(AeEventLoop loop, Journal journal, Seat seat, Random random, IntConsumer onElected) {
+    Replica(AeEventLoop loop, Journal journal, Lease lease, Seat seat, RandomGenerator random, IntConsumer onElected) {
         this.loop = loop;
         this.journal = journal;
+        this.lease = lease;
         this.random = random;
         this.onElected = onElected;
         id = seat.id;
@@ -80,8 +79,7 @@ class Replica {
         copied = new int[peers.size()];
     }
 
-    final AeServer start(SocketAddress address) throws IOException {
-        loop.setBeforeSleepProc(same -> sync());
+    AeServer start(SocketAddress address) throws IOException {
         AeServer server = AeServer.builder(loop).listen(address, () -> new Session(this));
         postponeElection();
         tick();
@@ -89,31 +87,34 @@ class Replica {
         return server;
     }
 
-    final void append(String text, Consumer<String> client) {
+    void append(String text, Consumer<String> client) {
         propose(text, () -> "OK " + values.size(), client);
     }
 
     /**
-     * Reads a position, after committing an empty entry. A leader may have been replaced without knowing it, and only a
-     * commit proves that it has not.
+     * Reads a position. A leader may have been replaced without knowing it, so one that has no lease first commits an empty
+     * entry, which proves that it has not.
      */
     void read(int position, Consumer<String> client) {
-        propose("", () -> valueAt(position), client);
+        if (readsAlone()) {
+            client.accept(valueAt(position));
+        } else {
+            propose("", () -> valueAt(position), client);
+        }
     }
 
-    final String valueAt(int position) {
-        return position >= 1 && position <= values.size() ? "VALUE " + values.get(position - 1) : "NONE";
+    /** Whether it holds the lease, and has applied all that earlier leaders committed. */
+    boolean readsAlone() {
+        return role == Role.LEADER && journal.entry(commit).term() == journal.term() && lease.isHeld();
     }
 
-    /** Whether it leads, as far as it knows, and has applied all that earlier leaders committed. */
-    final boolean believesItLeads() {
-        return role == Role.LEADER && journal.entry(commit).term() == journal.term();
-    }
-
-    final void receive(Message message) {
+    void receive(Message message) {
         int from = message.from();
         if (from >= peers.size() || from == id) {
             throw new IllegalArgumentException("no other member has the number " + from);
+        }
+        if (message.kind() == Kind.ELECT && lease.isPromised()) {
+            return;
         }
         if (message.term() > journal.term()) {
             journal.setBallot(message.term(), NOBODY);
@@ -122,7 +123,7 @@ class Replica {
         if (message.term() < journal.term()) {
             // The answer carries the newer term, which is all that its receiver will heed.
             if (message.kind() == Kind.COPY) {
-                send(from, Kind.BEHIND, journal.last(), NO_ENTRY);
+                tell(from, Kind.BEHIND, journal.last(), 0);
             }
             return;
         }
@@ -130,18 +131,16 @@ class Replica {
             case ELECT -> onElect(message);
             case VOTE -> onVote(from);
             case COPY -> onCopy(message);
-            case COPIED -> onCopied(from, message.index());
+            case COPIED -> {
+                lease.extend(from, message.sentAt());
+                onCopied(from, message.index());
+            }
             case BEHIND -> sent[from] = Math.min(sent[from], message.index());
         }
     }
 
-    /** A failure ends the loop's run, and with it the process. */
-    private void sync() {
-        try {
-            journal.sync();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+    private String valueAt(int position) {
+        return position >= 1 && position <= values.size() ? "VALUE " + values.get(position - 1) : "NONE";
     }
 
     private void tick() {
@@ -150,14 +149,14 @@ class Replica {
             journal.setBallot(journal.term() + 1, id);
             postponeElection();
             votes.clear();
-            onVote(id);
+            whenSyncedInThisTerm(() -> onVote(id));
         }
         for (int member : others) {
             peers.get(member).keepConnected();
             if (role == Role.CANDIDATE && !votes.get(member)) {
-                send(member, Kind.ELECT, journal.last(), NO_ENTRY);
+                tell(member, Kind.ELECT, journal.last(), 0);
             } else if (role == Role.LEADER && !sendEntries(member)) {
-                send(member, Kind.COPY, sent[member], NO_ENTRY);
+                copy(member, NO_ENTRY);
             }
         }
     }
@@ -169,7 +168,7 @@ class Replica {
         if (upToDate && (journal.vote() == NOBODY || journal.vote() == candidate.from())) {
             journal.setBallot(journal.term(), candidate.from());
             postponeElection();
-            send(candidate.from(), Kind.VOTE, 0, NO_ENTRY);
+            tell(candidate.from(), Kind.VOTE, 0, 0);
         }
     }
 
@@ -179,6 +178,7 @@ class Replica {
             role = Role.LEADER;
             Arrays.fill(sent, journal.last());
             Arrays.fill(copied, 0);
+            lease.reset();
             onElected.accept(journal.term());
             // Entries of earlier terms can be committed only along with one of this term.
             replicate("");
@@ -187,10 +187,11 @@ class Replica {
 
     private void onCopy(Message leader) {
         follow();
+        lease.promise();
         postponeElection();
         int index = leader.index();
         if (index > journal.last() || journal.entry(index).term() != leader.indexTerm()) {
-            send(leader.from(), Kind.BEHIND, index > journal.last() ? journal.last() : beforeTermOf(index), NO_ENTRY);
+            tell(leader.from(), Kind.BEHIND, index > journal.last() ? journal.last() : beforeTermOf(index), 0);
             return;
         }
         if (!leader.entry().equals(NO_ENTRY)) {
@@ -201,7 +202,7 @@ class Replica {
             }
         }
         commitUpTo(Math.min(leader.commit(), index));
-        send(leader.from(), Kind.COPIED, index, NO_ENTRY);
+        tell(leader.from(), Kind.COPIED, index, leader.sentAt());
     }
 
     private void onCopied(int member, int index) {
@@ -230,8 +231,9 @@ class Replica {
     }
 
     private void replicate(String text) {
-        journal.put(journal.last() + 1, new Entry(journal.term(), text));
-        onCopied(id, journal.last());
+        int index = journal.last() + 1;
+        journal.put(index, new Entry(journal.term(), text));
+        whenSyncedInThisTerm(() -> onCopied(id, index));
         for (int member : others) {
             sendEntries(member);
         }
@@ -241,7 +243,7 @@ class Replica {
     private boolean sendEntries(int member) {
         int start = sent[member];
         int end = Math.min(journal.last(), start + ENTRIES_AT_ONCE);
-        while (sent[member] < end && send(member, Kind.COPY, sent[member], journal.entry(sent[member] + 1))) {
+        while (sent[member] < end && copy(member, journal.entry(sent[member] + 1))) {
             sent[member]++;
         }
         return sent[member] > start;
@@ -250,6 +252,7 @@ class Replica {
     private void commitUpTo(int index) {
         while (commit < index) {
             String text = journal.entry(++commit).text();
+            journal.setCommitted(commit);
             if (!text.isEmpty()) {
                 values.add(text);
             }
@@ -279,14 +282,31 @@ class Replica {
         return before;
     }
 
+    /** Standing for election would break a promise, so that takes longer. */
     private void postponeElection() {
-        electionTime =
-                loop.nanoTime() + MILLISECONDS.toNanos(LEAST_PATIENCE_MILLIS + random.nextInt(LEAST_PATIENCE_MILLIS));
+        electionTime = loop.nanoTime() + Lease.PROMISE_NANOS + random.nextInt((int) Lease.PROMISE_NANOS);
     }
 
-    private boolean send(int member, Kind kind, int index, Entry entry) {
-        return peers.get(member)
-                .send(new Message(
-                        kind, id, journal.term(), index, journal.entry(index).term(), commit, entry));
+    private void whenSyncedInThisTerm(Runnable action) {
+        int term = journal.term();
+        journal.whenSynced(() -> {
+            if (journal.term() == term) {
+                action.run();
+            }
+        });
+    }
+
+    /** The leader need not wait for its own disk, since it counts its own copy only once that is synced. */
+    private boolean copy(int member, Entry entry) {
+        return peers.get(member).send(message(Kind.COPY, sent[member], loop.nanoTime(), entry));
+    }
+
+    private void tell(int member, Kind kind, int index, long sentAt) {
+        Message message = message(kind, index, sentAt, NO_ENTRY);
+        journal.whenSynced(() -> peers.get(member).send(message));
+    }
+
+    private Message message(Kind kind, int index, long sentAt, Entry entry) {
+        return new Message(kind, id, journal.term(), index, journal.entry(index).term(), commit, sentAt, entry);
     }
 }

@@ -1,9 +1,9 @@
 /**
- * A small replicated log, after Raft, whose same code runs as real processes and in the simulator. It has no snapshots,
- * and its members never change.
+ * A small replicated log, after Raft, whose same code runs as real processes and in the simulator. Its members never
+ * change. Its state is the log itself, so a snapshot holds every committed entry, and a member that lags is sent entries.
  *
- * <p>{@code Replica} is the protocol, and {@code Journal} its file. A client sends lines, and gets
- * one for each:
+ * <p>{@code Replica} is the protocol, {@code Lease} lets its leader read alone, {@code Journal} syncs in the background, and
+ * {@code JournalFiles} has the snapshot and the compaction. A client sends lines, and gets one for each:
  *
  * <pre>
  * APPEND text    OK position, once a majority has it on disk

@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.io.InputStreamReader;
 import java.net.InetAddress;
 import java.net.Socket;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -44,6 +45,8 @@ class LogProcessesTest {
         String second = ask("APPEND tea");
         stop();
 
+        assertTrue(Files.exists(directory.resolve(leader + ".log.snapshot")));
+
         // The old leader has never heard of the second value.
         start(directory, oldLeader, leader);
         assertEquals("VALUE caf\u00e9 au lait", ask(first.replace("OK", "READ")));
@@ -59,7 +62,13 @@ class LogProcessesTest {
         started.clear();
         for (int id : ids) {
             started.add(Program.demo(
-                    directory, "64m", "log", "--id=" + id, "--file=" + id + ".log", "--members=" + members));
+                    directory,
+                    "64m",
+                    "log",
+                    "--id=" + id,
+                    "--file=" + id + ".log",
+                    "--snapshot-every=1",
+                    "--members=" + members));
         }
         for (Program program : started) {
             program.awaitOutput("listening");
