@@ -54,6 +54,21 @@ public interface AeServer extends AutoCloseable {
         return Inherited.accepted(loop, fd, options.serverSettings(), requireNonNull(handler, "handler"));
     }
 
+    /**
+     * Serves a socket that you accepted yourself, with {@link org.ae4j.AeIo#accept}, on this loop or on another of the same
+     * backend. It works on every backend. The socket keeps the socket options that it has from its listener; all else is as
+     * with {@link #adoptConnection}.
+     *
+     * @param peer the address that the accept gave
+     * @throws IOException if the loop's group is shutting down. The descriptor is then still yours to close
+     * @throws IllegalStateException if the loop is closed, or another thread is running it
+     */
+    static AeConnection serve(
+            AeEventLoop loop, int fd, SocketAddress peer, AeConnectionOptions options, AeHandler handler)
+            throws IOException {
+        return Inherited.serve(loop, fd, peer, options.serverSettings(), requireNonNull(handler, "handler"));
+    }
+
     /** The first address, with the port that was picked if it was 0. */
     default SocketAddress address() {
         return addresses().get(0);

@@ -30,6 +30,18 @@ public final class Inherited {
         return open(loop, fd, options, handler, new Dialled(null, null));
     }
 
+    /** Opens a socket that the program accepted itself, and that the backend therefore knows already. */
+    public static AeConnection serve(AeEventLoop loop, int fd, SocketAddress remote, Options options, AeHandler handler)
+            throws IOException {
+        Site site = Site.of(loop);
+        if (site.incoming().isShut()) {
+            throw Site.shutDown("serve");
+        }
+        Connection connection = site.adopt(fd, null, remote, options, handler, ACCEPTED);
+        connection.open(options.tls());
+        return connection;
+    }
+
     private static AeConnection open(AeEventLoop loop, int inherited, Options options, AeHandler handler, Owner owner)
             throws IOException {
         Site site = Site.of(loop);
