@@ -39,6 +39,7 @@
     <module>ae-nio-fallback</module>
     <module>dev/test-support</module>
     <module>ae-net</module>
+    <module>ae-netty</module>
     <module>examples</module>
     <module>dev/benchmarks</module>
     <module>dev/stress</module>
@@ -53,6 +54,7 @@
     <!-- Two JVMs share a module's test classes. Each runs one test at a time, so a test can count its JVM's resources. -->
     <forkCount>2</forkCount>
     <test.jit/>
+    <netty.version>4.2.21.Final</netty.version>
     <junit.version>5.14.5</junit.version>
     <errorprone>-Xplugin:ErrorProne</errorprone>
     <nullaway>-Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=org.ae4j -XepOpt:NullAway:JSpecifyMode=true</nullaway>

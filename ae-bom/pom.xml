@@ -76,6 +76,11 @@
       </dependency>
       <dependency>
         <groupId>org.ae4j</groupId>
+        <artifactId>ae-netty</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.ae4j</groupId>
         <artifactId>ae-testkit</artifactId>
         <version>${project.version}</version>
       </dependency>
