@@ -60,7 +60,8 @@ import org.jspecify.annotations.Nullable;
 public final class AeSocketChannel extends AbstractChannel implements SocketChannel {
     private static final ChannelMetadata METADATA = new ChannelMetadata(false, 16);
     /** A bootstrap's channel gets input while it is not writable, as Netty's own do. */
-    private static final AeConnectionOptions BOOTSTRAP = AeConnectionOptions.defaults().withFullDuplex(true);
+    private static final AeConnectionOptions BOOTSTRAP =
+            AeConnectionOptions.defaults().withFullDuplex(true);
 
     private final SocketConfig config = new SocketConfig(this);
     private volatile @Nullable AeConnection connection;
@@ -202,7 +203,8 @@ public final class AeSocketChannel extends AbstractChannel implements SocketChan
     @Override
     protected boolean isCompatible(EventLoop loop) {
         AeConnection c = connection;
-        return loop instanceof Loop ours && (c == null ? connect == null || loop == eventLoop() : c.loop() == ours.ae());
+        return loop instanceof Loop ours
+                && (c == null ? connect == null || loop == eventLoop() : c.loop() == ours.ae());
     }
 
     @Override
@@ -268,8 +270,8 @@ public final class AeSocketChannel extends AbstractChannel implements SocketChan
         if (message instanceof ByteBuf || message instanceof FileRegion) {
             return message;
         }
-        throw new UnsupportedOperationException("unsupported message type: " + message.getClass().getName()
-                + " (expected: ByteBuf, FileRegion)");
+        throw new UnsupportedOperationException(
+                "unsupported message type: " + message.getClass().getName() + " (expected: ByteBuf, FileRegion)");
     }
 
     @Override
@@ -522,7 +524,7 @@ public final class AeSocketChannel extends AbstractChannel implements SocketChan
         @Override
         public void onClose(AeConnection c, @Nullable Throwable cause) {
             Outbound output = outbound;
-            if (c != connection || output == null || !(closed || isRegistered() || parent() != null)) {
+            if (c != connection || output == null) {
                 AeHandler.super.onClose(c, cause);
                 return;
             }

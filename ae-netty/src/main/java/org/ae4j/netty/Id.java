@@ -37,7 +37,9 @@ final class Id implements ChannelId {
 
     @Override
     public int compareTo(ChannelId other) {
-        return other instanceof Id id ? Long.compare(serial, id.serial) : asLongText().compareTo(other.asLongText());
+        return other instanceof Id id
+                ? Long.compare(serial, id.serial)
+                : asLongText().compareTo(other.asLongText());
     }
 
     @Override

@@ -237,7 +237,9 @@ final class Loop extends AbstractScheduledEventExecutor implements EventLoop {
     /** An alarm that has become too early is left alone. It rings for nothing, which is cheaper than moving it each time. */
     private void setAlarm() {
         long deadline = nextScheduledTaskDeadlineNanos();
-        if (deadline >= 0 && deadline < alarm && loop.resetTimeEvent(timer, deadline - ticker.nanoTime(), NANOSECONDS)) {
+        if (deadline >= 0
+                && deadline < alarm
+                && loop.resetTimeEvent(timer, deadline - ticker.nanoTime(), NANOSECONDS)) {
             alarm = deadline;
         }
     }

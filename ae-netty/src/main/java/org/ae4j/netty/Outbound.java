@@ -7,6 +7,9 @@ import io.netty.util.ReferenceCountUtil;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.WritableByteChannel;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
 import org.ae4j.net.AeConnection;
 import org.jspecify.annotations.Nullable;
 
@@ -39,6 +42,9 @@ final class Outbound implements Runnable, ChannelOutboundBuffer.MessageProcessor
     /** How many of the queue's messages the last walk has seen. */
     private int walked;
 
+    /** Large messages whose own bytes the connection still reads, even if the channel has closed. Null if there is none. */
+    private @Nullable Queue<ByteBuf> lent;
+
     private boolean due;
     private @Nullable Throwable failure;
     private @Nullable Ending ending;
@@ -63,10 +69,14 @@ final class Outbound implements Runnable, ChannelOutboundBuffer.MessageProcessor
     }
 
     void flush() {
-        if (walked <= (long) MOST_SKIPPED_FOR_ONE * (queue.size() - walked)) {
+        if (isWorthAWalk()) {
             hand();
         }
         runAfterFlush();
+    }
+
+    private boolean isWorthAWalk() {
+        return walked <= (long) MOST_SKIPPED_FOR_ONE * (queue.size() - walked);
     }
 
     /** Runs the action once all that was flushed has been sent or lost, or if hurried, once the kernel takes no more. */
@@ -122,8 +132,13 @@ final class Outbound implements Runnable, ChannelOutboundBuffer.MessageProcessor
                 connection.writeShared(part.slice(part.position(), count));
                 part.position(part.position() + count);
                 handed += count;
-                // The connection goes on reading these bytes even if the channel closes.
-                await(bytes.retain());
+                Queue<ByteBuf> loans = lent == null ? new ArrayDeque<>() : lent;
+                lent = loans;
+                loans.add(bytes.retain());
+                await().whenComplete((done, lost) -> {
+                    loans.remove().release();
+                    lent = loans.isEmpty() ? null : loans;
+                });
             }
             copy(part);
         }
@@ -162,15 +177,14 @@ final class Outbound implements Runnable, ChannelOutboundBuffer.MessageProcessor
         handed += bytes.remaining();
         connection.write(bytes);
         if (handed - Math.max(awaited, sent) >= STEP) {
-            await(null);
+            await();
         }
     }
 
-    private void await(@Nullable ByteBuf shared) {
+    private CompletableFuture<Void> await() {
         long offset = handed;
         awaited = offset;
-        connection.whenSent().whenComplete((done, lost) -> {
-            ReferenceCountUtil.release(shared);
+        return connection.whenSent().whenComplete((done, lost) -> {
             if (lost == null) {
                 sent = Math.max(sent, offset);
             } else if (failure == null) {
@@ -194,18 +208,16 @@ final class Outbound implements Runnable, ChannelOutboundBuffer.MessageProcessor
         if (connection.isOpen() && connection.unsentBytes() == 0) {
             sent = handed;
         } else if (Math.max(awaited, sent) < handed) {
-            await(null);
+            await();
         }
         removeSent();
         Throwable cause = failure;
         if (cause != null && !queue.isEmpty()) {
             failAll(cause);
             channel.onWriteFailure(cause);
-        } else if (!queue.isEmpty() && (handed == sent || walked < queue.size())) {
+        } else if (!queue.isEmpty() && (handed == sent || isWorthAWalk())) {
             long before = handed;
-            if (handed == sent || walked <= (long) MOST_SKIPPED_FOR_ONE * (queue.size() - walked)) {
-                hand();
-            }
+            hand();
             if (handed > before || failure != null) {
                 runAfterFlush();
             }
@@ -215,7 +227,7 @@ final class Outbound implements Runnable, ChannelOutboundBuffer.MessageProcessor
 
     /** The connection has closed, so every outcome is known. */
     void finish(Throwable cause) {
-        await(null);
+        await();
         removeSent();
         failAll(failure == null ? cause : failure);
         endIfDue();
@@ -262,6 +274,9 @@ final class Outbound implements Runnable, ChannelOutboundBuffer.MessageProcessor
 
     /** Releases the queue's messages, and completes no promise. */
     void releaseAfterCrash() {
+        if (lent != null) {
+            lent.forEach(ByteBuf::release);
+        }
         try {
             queue.addFlush();
             queue.forEachFlushedMessage(message -> {

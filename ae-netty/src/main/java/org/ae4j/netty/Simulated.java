@@ -30,7 +30,13 @@ final class Simulated {
             @Override
             public void publish(LogRecord record) {
                 synchronized (ALL) {
-                    ALL.stream().filter(each -> each.isRunning()).forEach(each -> each.onCaught(record.getThrown()));
+                    ALL.stream()
+                            .filter(each -> each.loop.inEventLoop())
+                            .findAny()
+                            .or(() -> ALL.stream()
+                                    .filter(Simulated::isBetweenPasses)
+                                    .findAny())
+                            .ifPresent(each -> each.onCaught(record.getThrown()));
                 }
             }
 
@@ -49,7 +55,7 @@ final class Simulated {
     private int heldAfterSweep;
     private int serials;
     private @Nullable AssertionError failure;
-    private boolean crashed;
+    private boolean ended;
 
     Simulated(AeEventLoop loop) {
         this.loop = loop;
@@ -59,17 +65,14 @@ final class Simulated {
         synchronized (ALL) {
             ALL.add(this);
         }
+        loop.onClose(() -> ended = true);
         ((AeDrivenLoop) loop).onDiscard(this::crash);
-    }
-
-    private boolean isRunning() {
-        return loop.inEventLoop();
     }
 
     /** A set-up and a test share the loop's thread. Counting them as the loop makes a blocking wait fail, and not hang. */
     boolean isBetweenPasses() {
         try {
-            if (driver != Thread.currentThread() || crashed) {
+            if (driver != Thread.currentThread() || ended) {
                 return false;
             }
             loop.checkThread();
@@ -162,7 +165,7 @@ final class Simulated {
 
     /** Handlers keep buffers too, and none of their code may run. So all that the host has allocated is freed by force. */
     private synchronized void crash() {
-        crashed = true;
+        ended = true;
         outbounds.forEach(Outbound::releaseAfterCrash);
         held.stream().filter(each -> each.refCnt() > 0).forEach(each -> each.release(each.refCnt()));
         held.clear();

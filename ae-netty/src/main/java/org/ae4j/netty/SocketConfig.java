@@ -113,7 +113,11 @@ final class SocketConfig extends DefaultSocketChannelConfig {
             AeConnection c = channel.connection();
             Object value = values.get(option);
             try {
-                if (value == null && c != null && c.isOpen() && c.loop().inEventLoop() && channel.localAddress() != null) {
+                if (value == null
+                        && c != null
+                        && c.isOpen()
+                        && c.loop().inEventLoop()
+                        && channel.localAddress() != null) {
                     return c.getOption(option);
                 }
                 return value == null ? usual : option.type().cast(value);

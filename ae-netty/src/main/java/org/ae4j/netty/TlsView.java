@@ -28,7 +28,8 @@ final class TlsView extends SslHandler {
 
     static void addIfSecure(AeConnection c, ChannelPipeline pipeline) {
         c.tlsSession()
-                .map(session -> new SessionEngine(session, c.applicationProtocol().orElse("")))
+                .map(session ->
+                        new SessionEngine(session, c.applicationProtocol().orElse("")))
                 .ifPresent(engine -> pipeline.addFirst(new TlsView(engine, pipeline.channel())));
     }
 

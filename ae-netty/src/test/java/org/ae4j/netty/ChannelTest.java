@@ -144,7 +144,8 @@ class ChannelTest {
         channel.write(new DefaultFileRegion(file.toFile(), 0, content.length));
         ChannelFuture last = null;
         for (int i = 0; i < 1000; i++) {
-            last = channel.writeAndFlush(Unpooled.wrappedBuffer(ByteBuffer.allocate(4).putInt(0, i)));
+            last = channel.writeAndFlush(
+                    Unpooled.wrappedBuffer(ByteBuffer.allocate(4).putInt(0, i)));
         }
         peer.getInputStream().skipNBytes(TOO_MUCH);
         assertArrayEquals(content, peer.getInputStream().readNBytes(content.length));
@@ -184,7 +185,9 @@ class ChannelTest {
         Path file = Files.write(folder.resolve("file"), new byte[10]);
         assertInstanceOf(
                 IOException.class,
-                channel.writeAndFlush(new DefaultFileRegion(file.toFile(), 0, 11)).await().cause());
+                channel.writeAndFlush(new DefaultFileRegion(file.toFile(), 0, 11))
+                        .await()
+                        .cause());
         assertThrows(SocketException.class, peer.getInputStream()::readAllBytes);
         events.skipTo("inactive");
     }
@@ -237,13 +240,18 @@ class ChannelTest {
                 .setIsCertificateAuthority(true)
                 .buildSelfSigned();
         SSLContext context = SSLContext.getInstance("TLS");
-        context.init(identity.toKeyManagerFactory().getKeyManagers(), new TrustManager[] {identity.toTrustManager()}, null);
+        context.init(
+                identity.toKeyManagerFactory().getKeyManagers(), new TrustManager[] {identity.toTrustManager()}, null);
         AeConnectionOptions tls = AeConnectionOptions.defaults()
                 .withTls(AeTls.of(context).withParameters(p -> p.setApplicationProtocols(new String[] {"h2"})));
         List<CompletableFuture<String>> seen = List.of(new CompletableFuture<>(), new CompletableFuture<>());
         server = AeServer.builder(group).options(tls).listen(ANY_PORT, () -> AeNetty.handler(negotiator(seen.get(0))));
         AeClient.connect(
-                        group.next(), server.address(), Duration.ofSeconds(30), tls, AeNetty.handler(negotiator(seen.get(1))))
+                        group.next(),
+                        server.address(),
+                        Duration.ofSeconds(30),
+                        tls,
+                        AeNetty.handler(negotiator(seen.get(1))))
                 .get();
         for (CompletableFuture<String> each : seen) {
             assertEquals("h2 CN=test", each.get());
@@ -314,7 +322,8 @@ class ChannelTest {
             protected void configurePipeline(ChannelHandlerContext ctx, String protocol) throws Exception {
                 var engine = ctx.pipeline().get(SslHandler.class).engine();
                 var session = engine.getSession();
-                var server = session.getLocalPrincipal() != null ? session.getLocalPrincipal() : session.getPeerPrincipal();
+                var server =
+                        session.getLocalPrincipal() != null ? session.getLocalPrincipal() : session.getPeerPrincipal();
                 seen.complete(protocol + " " + server.getName());
             }
         };

@@ -67,7 +67,8 @@ class GrpcTest {
 
     @Test
     void aCallSucceedsOrIsUnavailableUnderFaults() {
-        Set<Fault> faults = Set.of(Fault.LATENCY, Fault.SHORT_READS, Fault.SHORT_WRITES, Fault.RESETS, Fault.REFUSED_ACCEPTS);
+        Set<Fault> faults =
+                Set.of(Fault.LATENCY, Fault.SHORT_READS, Fault.SHORT_WRITES, Fault.RESETS, Fault.REFUSED_ACCEPTS);
         SimBackend.forEachSeed(4, faults, sim -> {
             SimHost host = sim.host("server", (self, loop) -> {});
             FutureTask<Server> start =
@@ -89,7 +90,8 @@ class GrpcTest {
                     assertEquals(REQUEST.toUpperCase(Locale.ROOT), reply.get());
                     replies++;
                 } catch (ExecutionException e) {
-                    assertEquals(Status.Code.UNAVAILABLE, Status.fromThrowable(e).getCode(), e::toString);
+                    assertEquals(
+                            Status.Code.UNAVAILABLE, Status.fromThrowable(e).getCode(), e::toString);
                     sim.advance(Duration.ofMinutes(3));
                 }
             }
@@ -103,8 +105,10 @@ class GrpcTest {
         try (SimBackend sim = new SimBackend()) {
             Exception refusal = assertThrows(
                     BlockingOperationException.class,
-                    () -> sim.host("server", (host, loop) -> server(AeNetty.eventLoop(loop), new InetSocketAddress(80))
-                            .start()));
+                    () -> sim.host(
+                            "server",
+                            (host, loop) -> server(AeNetty.eventLoop(loop), new InetSocketAddress(80))
+                                    .start()));
             assertTrue(refusal.getMessage().contains("would hang the simulation"));
         }
     }

@@ -41,21 +41,39 @@ class MqttTest {
                 "mosquitto_pub is not installed");
         try (AeLoopGroup group = AeLoopGroup.start(1)) {
             AeServer server = AeServer.builder(group)
-                    .listen(new InetSocketAddress("127.0.0.1", 0), () -> AeNetty.handler(new ChannelInitializer<>() {
-                        @Override
-                        protected void initChannel(Channel channel) {
-                            channel.pipeline().addLast(new MqttDecoder(1 << 20), MqttEncoder.INSTANCE, new Broker());
-                        }
-                    }));
+                    .listen(
+                            new InetSocketAddress("127.0.0.1", 0),
+                            () -> AeNetty.handler(new ChannelInitializer<>() {
+                                @Override
+                                protected void initChannel(Channel channel) {
+                                    channel.pipeline()
+                                            .addLast(new MqttDecoder(1 << 20), MqttEncoder.INSTANCE, new Broker());
+                                }
+                            }));
             String payload = "21.5 ".repeat(20_000);
             String port = "" + ((InetSocketAddress) server.address()).getPort();
             Process client = new ProcessBuilder(
-                            "mosquitto_pub", "-h", "127.0.0.1", "-p", port, "-V", version, "-q", "1", "-t", "room", "-m", payload)
+                            "mosquitto_pub",
+                            "-h",
+                            "127.0.0.1",
+                            "-p",
+                            port,
+                            "-V",
+                            version,
+                            "-q",
+                            "1",
+                            "-t",
+                            "room",
+                            "-m",
+                            payload)
                     .redirectErrorStream(true)
                     .start();
             try {
                 assertTrue(client.waitFor(60, SECONDS));
-                assertEquals(0, client.exitValue(), new String(client.getInputStream().readAllBytes(), UTF_8));
+                assertEquals(
+                        0,
+                        client.exitValue(),
+                        new String(client.getInputStream().readAllBytes(), UTF_8));
                 assertEquals("room: " + payload, published.poll());
             } finally {
                 client.destroyForcibly();
@@ -67,7 +85,8 @@ class MqttTest {
         @Override
         protected void channelRead0(ChannelHandlerContext ctx, MqttMessage message) {
             if (message instanceof MqttPublishMessage publish) {
-                published.add(publish.variableHeader().topicName() + ": " + publish.payload().toString(UTF_8));
+                published.add(publish.variableHeader().topicName() + ": "
+                        + publish.payload().toString(UTF_8));
                 ctx.writeAndFlush(MqttMessageBuilders.pubAck()
                         .packetId(publish.variableHeader().packetId())
                         .build());

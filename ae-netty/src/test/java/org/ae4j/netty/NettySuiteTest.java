@@ -215,8 +215,14 @@ class NettySuiteTest {
 
         @BeforeEach
         void theHostThatNeverAnswersIsOurs() throws Exception {
-            assertEquals("127.0.0.1", tryToReadFieldValue(SocketTestPermutation.class.getDeclaredField("BAD_HOST"), null).get());
-            assertEquals(silent.address().getPort(), tryToReadFieldValue(SocketTestPermutation.class.getDeclaredField("BAD_PORT"), null).get());
+            assertEquals(
+                    "127.0.0.1",
+                    tryToReadFieldValue(SocketTestPermutation.class.getDeclaredField("BAD_HOST"), null)
+                            .get());
+            assertEquals(
+                    silent.address().getPort(),
+                    tryToReadFieldValue(SocketTestPermutation.class.getDeclaredField("BAD_PORT"), null)
+                            .get());
         }
     }
 

@@ -65,7 +65,9 @@ class SimulatedTest {
         List<String> times = new ArrayList<>();
         SimHost server = serve(sim, channel -> {
             channel.eventLoop().scheduleAtFixedRate(() -> times.add("tick " + minutes()), 40, 40, MINUTES);
-            channel.eventLoop().schedule(() -> times.add("cancelled"), 1, MINUTES).cancel(false);
+            channel.eventLoop()
+                    .schedule(() -> times.add("cancelled"), 1, MINUTES)
+                    .cancel(false);
             channel.pipeline().addLast(new IdleStateHandler(1, 0, 0, HOURS), new ChannelInboundHandlerAdapter() {
                 @Override
                 public void userEventTriggered(ChannelHandlerContext ctx, Object event) {
@@ -152,7 +154,8 @@ class SimulatedTest {
         sim.advance(Duration.ofSeconds(1));
         assertTrue(allocator.metric().usedDirectMemory() > 0 && unsent.refCnt() > 0);
         server.crash();
-        assertEquals(0, allocator.metric().usedDirectMemory() + allocator.metric().usedHeapMemory());
+        assertEquals(
+                0, allocator.metric().usedDirectMemory() + allocator.metric().usedHeapMemory());
         assertEquals(0, unsent.refCnt() + unflushed.refCnt());
         assertFalse(channels.get(0).closeFuture().isDone());
     }
@@ -161,12 +164,14 @@ class SimulatedTest {
     void aBlockingSetUpFailsAndSaysWhy() {
         Exception refusal = assertThrows(
                 BlockingOperationException.class,
-                () -> sim.host("server", (host, loop) -> new ServerBootstrap()
-                        .group(AeNetty.eventLoop(loop))
-                        .channel(AeServerSocketChannel.class)
-                        .childHandler(initializer(channel -> {}))
-                        .bind(PORT)
-                        .sync()));
+                () -> sim.host(
+                        "server",
+                        (host, loop) -> new ServerBootstrap()
+                                .group(AeNetty.eventLoop(loop))
+                                .channel(AeServerSocketChannel.class)
+                                .childHandler(initializer(channel -> {}))
+                                .bind(PORT)
+                                .sync()));
         assertTrue(refusal.getMessage().contains("would hang the simulation"));
     }
 
@@ -175,8 +180,10 @@ class SimulatedTest {
     }
 
     private static SimHost serve(SimBackend sim, Consumer<Channel> setUp) {
-        return sim.host("server", (host, loop) -> AeServer.builder(loop)
-                .listen(new InetSocketAddress(PORT), () -> AeNetty.handler(initializer(setUp))));
+        return sim.host(
+                "server",
+                (host, loop) -> AeServer.builder(loop)
+                        .listen(new InetSocketAddress(PORT), () -> AeNetty.handler(initializer(setUp))));
     }
 
     private static ChannelFuture connect(SimBackend sim, String name, SimHost server, Consumer<Channel> setUp) {

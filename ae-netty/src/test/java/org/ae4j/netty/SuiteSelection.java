@@ -13,7 +13,8 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 /** Leaves out those of Netty's tests that do not apply, and without {@code -Dnetty.suite=all} the slow ones. */
 final class SuiteSelection implements ExecutionCondition {
     private static final String FOREIGN_PORT = "it dials port 4, which no test owns; ChannelTest has a refused connect";
-    private static final String BLOCKS = "it blocks the loop until the peer has seen a call that takes effect after the callback";
+    private static final String BLOCKS =
+            "it blocks the loop until the peer has seen a call that takes effect after the callback";
     private static final Map<String, String> INAPPLICABLE = Map.of(
             "testConnectRefused", FOREIGN_PORT,
             "testConnectRefusedHalfClosure", FOREIGN_PORT,
@@ -22,12 +23,30 @@ final class SuiteSelection implements ExecutionCondition {
 
     /** Classes and methods. Most of them sleep, or move megabytes while every access to a buffer is recorded. */
     private static final Set<String> SLOW = Set.of(
-            "ChannelEOF", "ConditionalWritability", "ConnectionAttempt", "ExceptionHandling", "FixedLengthEcho", "ObjectEcho",
-            "ReadPending", "SslEcho", "SslGreeting", "SslSessionReuse", "StartTls", "StringEcho", "TrafficShapingHandler",
-            "readMustBePendingUntilChannelIsActive", "testAllDataReadAfterHalfClosure", "testAllDataReadClosure",
-            "testAutoReadOffNoDataReadUntilReadCalled", "testFileRegionNotAutoRead", "testFileRegionVoidPromise",
-            "testFileRegionVoidPromiseNotAutoRead", "testGatheringWriteBig", "testSimpleEchoWithAdditionalExecutorNotAutoRead",
-            "testSimpleEchoWithAdditionalExecutorAndVoidPromise", "testSimpleEchoWithVoidPromiseNotAutoRead");
+            "ChannelEOF",
+            "ConditionalWritability",
+            "ConnectionAttempt",
+            "ExceptionHandling",
+            "FixedLengthEcho",
+            "ObjectEcho",
+            "ReadPending",
+            "SslEcho",
+            "SslGreeting",
+            "SslSessionReuse",
+            "StartTls",
+            "StringEcho",
+            "TrafficShapingHandler",
+            "readMustBePendingUntilChannelIsActive",
+            "testAllDataReadAfterHalfClosure",
+            "testAllDataReadClosure",
+            "testAutoReadOffNoDataReadUntilReadCalled",
+            "testFileRegionNotAutoRead",
+            "testFileRegionVoidPromise",
+            "testFileRegionVoidPromiseNotAutoRead",
+            "testGatheringWriteBig",
+            "testSimpleEchoWithAdditionalExecutorNotAutoRead",
+            "testSimpleEchoWithAdditionalExecutorAndVoidPromise",
+            "testSimpleEchoWithVoidPromiseNotAutoRead");
 
     @Override
     public ConditionEvaluationResult evaluateExecutionCondition(ExtensionContext context) {
@@ -40,7 +59,8 @@ final class SuiteSelection implements ExecutionCondition {
         if (name.contains("FastOpen")) {
             return disabled("TCP Fast Open is not supported, and its options are refused by name");
         }
-        if (name.equals("testSslSessionTrustManagerResumption") && context.getDisplayName().startsWith("2:")) {
+        if (name.equals("testSslSessionTrustManagerResumption")
+                && context.getDisplayName().startsWith("2:")) {
             return disabled("this case needs Netty's OpenSSL engine");
         }
         return SLOW.contains(name) && !"all".equals(System.getProperty("netty.suite"))

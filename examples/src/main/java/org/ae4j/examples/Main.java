@@ -18,6 +18,7 @@ import picocli.CommandLine.ScopeType;
             EchoCommand.class,
             ProxyCommand.class,
             FilesCommand.class,
+            HttpCommand.class,
             LogCommand.class,
             SoakCommand.class,
             BackendsCommand.class

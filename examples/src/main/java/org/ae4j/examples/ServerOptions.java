@@ -36,8 +36,8 @@ final class ServerOptions {
         return certificates != null || key != null;
     }
 
-    /** The defaults, with TLS if it was asked for. */
-    AeConnectionOptions connections() throws IOException {
+    /** The defaults, with TLS if it was asked for. ALPN then offers the protocols, with the preferred one first. */
+    AeConnectionOptions connections(String... protocols) throws IOException {
         if (!usesTls()) {
             return AeConnectionOptions.defaults();
         }
@@ -47,7 +47,8 @@ final class ServerOptions {
         try {
             SSLContext context = SSLContext.getInstance("TLS");
             context.init(Pem.keyManagers(certificates, key), null, null);
-            return AeConnectionOptions.defaults().withTls(AeTls.of(context));
+            return AeConnectionOptions.defaults()
+                    .withTls(AeTls.of(context).withParameters(p -> p.setApplicationProtocols(protocols)));
         } catch (GeneralSecurityException e) {
             throw new IOException("cannot use " + certificates + " with " + key + ": " + e.getMessage(), e);
         }

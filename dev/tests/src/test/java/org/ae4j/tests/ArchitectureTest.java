@@ -46,6 +46,7 @@ class ArchitectureTest {
         "org.ae4j.examples.poll.., org.ae4j org.ae4j.spi org.ae4j.posix",
         "org.ae4j.nio.., org.ae4j org.ae4j.spi",
         "org.ae4j.net.., javax.net.ssl org.ae4j.spi org.ae4j org.ae4j.shared",
+        "org.ae4j.netty.., javax.net.ssl org.ae4j org.ae4j.spi org.ae4j.net io.netty..",
         "org.ae4j.testkit.., org.ae4j org.ae4j.spi org.junit.. org.opentest4j jdk.net"
     })
     void aPackageUsesOnly(String user, String allowed) {
@@ -194,7 +195,7 @@ class ArchitectureTest {
     void connectionsTakeTheirTimeFromTheLoop() {
         noClasses()
                 .that()
-                .resideInAnyPackage("org.ae4j.net..", "org.ae4j.examples.resp..")
+                .resideInAnyPackage("org.ae4j.net..", "org.ae4j.netty..", "org.ae4j.examples.resp..")
                 .should()
                 .callMethod(System.class, "nanoTime")
                 .orShould()

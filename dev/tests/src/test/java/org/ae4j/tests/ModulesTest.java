@@ -1,5 +1,6 @@
 package org.ae4j.tests;
 
+import static java.util.Map.entry;
 import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -18,17 +19,18 @@ import org.junit.jupiter.api.Test;
 
 /** What the published modules show to their users. */
 class ModulesTest {
-    private static final Map<String, Set<String>> EXPORTS = Map.of(
-            "org.ae4j", Set.of("org.ae4j", "org.ae4j.spi"),
-            "org.ae4j.timers", Set.of("org.ae4j.timers"),
-            "org.ae4j.posix", Set.of("org.ae4j.posix"),
-            "org.ae4j.evport", Set.of("org.ae4j.evport"),
-            "org.ae4j.epoll", Set.of("org.ae4j.epoll"),
-            "org.ae4j.kqueue", Set.of("org.ae4j.kqueue"),
-            "org.ae4j.select", Set.of("org.ae4j.select"),
-            "org.ae4j.nio", Set.of("org.ae4j.nio"),
-            "org.ae4j.net", Set.of("org.ae4j.net"),
-            "org.ae4j.testkit", Set.of("org.ae4j.testkit"));
+    private static final Map<String, Set<String>> EXPORTS = Map.ofEntries(
+            entry("org.ae4j", Set.of("org.ae4j", "org.ae4j.spi")),
+            entry("org.ae4j.timers", Set.of("org.ae4j.timers")),
+            entry("org.ae4j.posix", Set.of("org.ae4j.posix")),
+            entry("org.ae4j.evport", Set.of("org.ae4j.evport")),
+            entry("org.ae4j.epoll", Set.of("org.ae4j.epoll")),
+            entry("org.ae4j.kqueue", Set.of("org.ae4j.kqueue")),
+            entry("org.ae4j.select", Set.of("org.ae4j.select")),
+            entry("org.ae4j.nio", Set.of("org.ae4j.nio")),
+            entry("org.ae4j.net", Set.of("org.ae4j.net")),
+            entry("org.ae4j.netty", Set.of("org.ae4j.netty")),
+            entry("org.ae4j.testkit", Set.of("org.ae4j.testkit")));
 
     @Test
     void onlyTheIntendedPackagesAreExported() {
