@@ -10,7 +10,7 @@ final class Id implements ChannelId {
     private static final AtomicLong SERIALS = new AtomicLong();
 
     /** Netty looks at the network interfaces to make it, so that waits until somebody asks. */
-    private static final class Process {
+    private static final class ThisJvm {
         static final String NAME = DefaultChannelId.newInstance().asLongText();
     }
 
@@ -49,7 +49,7 @@ final class Id implements ChannelId {
 
     @Override
     public String asLongText() {
-        return Process.NAME + "-" + serial;
+        return ThisJvm.NAME + "-" + serial;
     }
 
     @Override

@@ -297,6 +297,7 @@ final class Loop extends AbstractScheduledEventExecutor implements EventLoop {
 
     @Override
     @Deprecated
+    @SuppressWarnings("InlineMeSuggester") // It is Netty that has deprecated it.
     public void shutdown() {
         shutdownGracefully();
     }

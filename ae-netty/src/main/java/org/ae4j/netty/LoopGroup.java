@@ -55,6 +55,7 @@ final class LoopGroup extends AbstractEventLoopGroup {
 
     @Override
     @Deprecated
+    @SuppressWarnings("InlineMeSuggester") // It is Netty that has deprecated it.
     public ChannelFuture register(Channel channel, ChannelPromise promise) {
         return next().register(channel, promise);
     }
@@ -67,6 +68,7 @@ final class LoopGroup extends AbstractEventLoopGroup {
 
     @Override
     @Deprecated
+    @SuppressWarnings("InlineMeSuggester") // It is Netty that has deprecated it.
     public void shutdown() {
         shutdownGracefully();
     }

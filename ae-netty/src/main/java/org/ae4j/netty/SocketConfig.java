@@ -7,6 +7,7 @@ import static java.net.StandardSocketOptions.SO_RCVBUF;
 import static java.net.StandardSocketOptions.SO_REUSEADDR;
 import static java.net.StandardSocketOptions.SO_SNDBUF;
 import static java.net.StandardSocketOptions.TCP_NODELAY;
+import static java.util.Objects.requireNonNull;
 
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.ChannelException;
@@ -81,9 +82,7 @@ final class SocketConfig extends DefaultSocketChannelConfig {
     }
 
     private <T> AeConnectionOptions with(AeConnectionOptions options, SocketOption<T> option) {
-        return option == SO_LINGER
-                ? options
-                : options.withSocketOption(option, option.type().cast(options().get(option)));
+        return option == SO_LINGER ? options : options.withSocketOption(option, socket().valueOf(option));
     }
 
     private Options socket() {
@@ -106,6 +105,10 @@ final class SocketConfig extends DefaultSocketChannelConfig {
             } catch (SocketException e) {
                 throw new ChannelException(e);
             }
+        }
+
+        private <T> T valueOf(SocketOption<T> option) {
+            return option.type().cast(requireNonNull(values.get(option)));
         }
 
         /** Only the loop's thread can ask the kernel. */
@@ -147,7 +150,7 @@ final class SocketConfig extends DefaultSocketChannelConfig {
         /** The channel acts on {@code SO_LINGER} itself, when it closes. */
         private <T> void apply(AeConnection c, SocketOption<T> option) throws IOException {
             if (option != SO_LINGER) {
-                c.setOption(option, option.type().cast(values.get(option)));
+                c.setOption(option, valueOf(option));
             }
         }
 

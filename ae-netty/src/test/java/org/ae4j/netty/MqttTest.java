@@ -18,6 +18,7 @@ import io.netty.handler.codec.mqtt.MqttMessageBuilders;
 import io.netty.handler.codec.mqtt.MqttMessageType;
 import io.netty.handler.codec.mqtt.MqttPublishMessage;
 import java.io.File;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -42,7 +43,7 @@ class MqttTest {
         try (AeLoopGroup group = AeLoopGroup.start(1)) {
             AeServer server = AeServer.builder(group)
                     .listen(
-                            new InetSocketAddress("127.0.0.1", 0),
+                            new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
                             () -> AeNetty.handler(new ChannelInitializer<>() {
                                 @Override
                                 protected void initChannel(Channel channel) {
@@ -55,7 +56,7 @@ class MqttTest {
             Process client = new ProcessBuilder(
                             "mosquitto_pub",
                             "-h",
-                            "127.0.0.1",
+                            InetAddress.getLoopbackAddress().getHostAddress(),
                             "-p",
                             port,
                             "-V",

@@ -11,7 +11,7 @@ import java.util.List;
 
 /** A listener whose backlog is full, so that a connect to it hangs. */
 final class SilentListener implements AutoCloseable {
-    private final ServerSocket listener = new ServerSocket(0, 1, InetAddress.getByName("127.0.0.1"));
+    private final ServerSocket listener = new ServerSocket(0, 1, InetAddress.getByAddress(new byte[] {127, 0, 0, 1}));
     private final List<Socket> waiting = new ArrayList<>();
 
     SilentListener() throws IOException {

@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.net.InetAddress;
 import java.net.Socket;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -143,7 +144,9 @@ class HttpCommandTest {
 
     @Test
     void pipelinedRequestsAreAnsweredInOrderUpToOneThatIsMalformed() throws Exception {
-        try (Socket socket = new Socket("127.0.0.1", URI.create(url("http")).getPort())) {
+        try (Socket socket = new Socket(
+                InetAddress.getByAddress(new byte[] {127, 0, 0, 1}),
+                URI.create(url("http")).getPort())) {
             String requests =
                     "HEAD / |GET /none |PUT / |GET / ".replace("|", "HTTP/1.1\r\nHost: a\r\n\r\n") + "nonsense\r\n\r\n";
             socket.getOutputStream().write(requests.getBytes(US_ASCII));

@@ -24,12 +24,12 @@ import picocli.CommandLine.Parameters;
         sortOptions = false,
         description = "Runs ae4j and its peers in alternation, on Linux, and prints Markdown tables.",
         footer =
-                "It needs cc, taskset, chrt, redis-server, redis-benchmark, nginx, haproxy, openssl and its headers, two cores, and 10,000 open files. "
+                "It needs cc, taskset, chrt, redis-server, redis-benchmark, nginx, haproxy, h2load, openssl and its headers, two cores, and 10,000 open files. "
                         + "The exit status is 1 if one of ours cannot run, whatever the ratios.")
 public final class Bench implements Callable<Integer> {
     @Parameters(
             paramLabel = "NAME",
-            description = "Rows, or the groups headline (the default), bulk, tls, threads, wide and sweep.")
+            description = "Rows, or the groups headline (the default), bulk, tls, codecs, threads, wide and sweep.")
     List<String> names = List.of("headline");
 
     @Option(names = "--list", description = "Name the rows.")
@@ -114,6 +114,7 @@ public final class Bench implements Callable<Integer> {
                 new Group("bulk", BulkRows.bulk(), 3, 2),
                 new Group("tls", TlsRows.tls(), 3, 2),
                 new Group("threads", ThreadRows.threads(), 3, 2),
+                new Group("codecs", CodecRows.codecs(), 3, 2),
                 new Group("wide", Rows.wide(), 2, 1),
                 new Group("sweep", BulkRows.sweep(sizes), 1, 1));
         if (list) {

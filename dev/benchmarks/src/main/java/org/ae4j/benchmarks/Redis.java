@@ -43,7 +43,7 @@ final class Redis {
         return each * 2;
     }
 
-    private static long cpuNanos(Server server) throws IOException {
+    static long cpuNanos(Server server) throws IOException {
         return server.process()
                         .info()
                         .totalCpuDuration()

@@ -38,7 +38,7 @@ final class Server implements AutoCloseable {
         }
 
         boolean isJava() {
-            return contender.matches("(ae|ae-net|Netty|JDK) .*");
+            return contender.matches("(ae|ae-net|ae-netty|Netty|JDK) .*");
         }
 
         List<String> javaCommand(String java, List<String> flags, String classPath, String address) {

@@ -53,6 +53,7 @@ final class NettyServers {
                 case "redis-codec" -> NettyRedis.pipeline();
                 case "tls" -> new TlsEcho(settings).nettyPipeline();
                 case "pool" -> new PoolEcho().nettyHandler();
+                case "http1", "http2" -> Codecs.pipeline(kind, new Payload(settings.get(0)));
                 case "proxy" -> NettyProxy.to(Serve.address(settings.get(0)));
                 case "file" -> NettyHttp.file(new Payload(settings.get(0)));
                 case "open-file" -> NettyHttp.openFile(new Payload(settings.get(0)));

@@ -11,7 +11,7 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * The plain {@code main} of every Java server, ours and Netty's: {@code Serve ae|ae-net|Netty|JDK KIND BACKEND ADDRESS
+ * The plain {@code main} of every Java server, ours and Netty's: {@code Serve ae|ae-net|ae-netty|Netty|JDK KIND BACKEND ADDRESS
  * [SETTING...]}. It prints "Ready", and then, on the main thread, answers each query on stdin with a number until stdin ends.
  */
 public final class Serve {
@@ -32,6 +32,8 @@ public final class Serve {
             NettyServers.start(args[1], args[2], address(args[3]), settings);
         } else if (args[0].equals("JDK")) {
             BlockingEcho.startOnJdk(address(args[3]));
+        } else if (args[0].equals("ae-netty")) {
+            Codecs.startOnAe(args[1], args[2], address(args[3]), settings);
         } else {
             AeServers.start(args[0].equals("ae-net"), args[1], args[2], address(args[3]), settings);
         }
