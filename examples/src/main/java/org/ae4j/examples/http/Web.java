@@ -46,7 +46,7 @@ public final class Web extends ChannelInitializer<Channel> {
         ChannelHandler priorKnowledge = new ChannelInboundHandlerAdapter() {
             @Override
             public void handlerAdded(ChannelHandlerContext ctx) {
-                ctx.pipeline().addAfter(ctx.name(), null, streams()).addAfter(ctx.name(), null, frames());
+                ctx.pipeline().addAfter(ctx.name(), "frames", frames()).addAfter("frames", null, streams());
             }
         };
         pipeline.addLast(new CleartextHttp2ServerUpgradeHandler(http1, upgrade, priorKnowledge));

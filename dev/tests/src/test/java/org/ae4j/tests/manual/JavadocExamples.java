@@ -21,7 +21,7 @@ final class JavadocExamples {
             Stream.of("""
                     java.io java.net java.nio java.nio.channels java.nio.charset java.nio.file java.time java.util
                     java.util.concurrent java.util.function javax.net.ssl
-                    org.ae4j org.ae4j.net org.ae4j.posix org.ae4j.spi org.ae4j.testkit org.ae4j.timers
+                    org.ae4j org.ae4j.net org.ae4j.netty org.ae4j.posix org.ae4j.spi org.ae4j.testkit org.ae4j.timers
                     """.split("\\s+")).map(name -> "import " + name + ".*;").collect(joining());
 
     /** What an example may use without declaring it. */
