@@ -175,6 +175,9 @@ public interface AeConnection {
      */
     boolean isOpen();
 
+    /** Whether this is the end that was accepted, and not the one that connected. Any thread may ask. */
+    boolean isAccepted();
+
     /** This end's address. It is known in every call of the handler, {@code onClose} included. */
     SocketAddress localAddress() throws IOException;
 

@@ -55,4 +55,9 @@ final class Dialled implements Owner {
             onOpened(connection, cause);
         }
     }
+
+    @Override
+    public boolean accepts() {
+        return false;
+    }
 }

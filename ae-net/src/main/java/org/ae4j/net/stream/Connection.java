@@ -657,6 +657,11 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
     }
 
     @Override
+    public boolean isAccepted() {
+        return owner.accepts();
+    }
+
+    @Override
     public SocketAddress localAddress() throws IOException {
         return transport.localAddress();
     }

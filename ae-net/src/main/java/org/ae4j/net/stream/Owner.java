@@ -30,4 +30,9 @@ public interface Owner {
 
     /** The socket has closed too. This is the last call. */
     default void onGone(AeConnection connection) {}
+
+    /** Whether its connections are accepted, as a server's are. */
+    default boolean accepts() {
+        return true;
+    }
 }
