@@ -64,6 +64,7 @@ public final class AeSocketChannel extends AbstractChannel implements SocketChan
             AeConnectionOptions.defaults().withFullDuplex(true);
 
     private final SocketConfig config = new SocketConfig(this);
+    private volatile @Nullable ServerSocketChannel parent;
     private volatile @Nullable AeConnection connection;
     /** A socket that was accepted, until the channel is registered. */
     private volatile AeServerSocketChannel.@Nullable Accepted accepted;
@@ -89,13 +90,18 @@ public final class AeSocketChannel extends AbstractChannel implements SocketChan
 
     AeSocketChannel(AeServerSocketChannel parent, AeServerSocketChannel.Accepted accepted) {
         super(parent, new Id());
+        this.parent = parent;
         this.accepted = accepted;
         this.local = accepted.local();
     }
 
+    /**
+     * Null for a client. Netty's HTTP/2 handlers know a server by its parent, so a connection of an {@link AeServer} has one
+     * too. That one is never bound, and closing it does nothing to the server.
+     */
     @Override
     public @Nullable ServerSocketChannel parent() {
-        return (ServerSocketChannel) super.parent();
+        return parent;
     }
 
     @Override
@@ -446,6 +452,7 @@ public final class AeSocketChannel extends AbstractChannel implements SocketChan
             }
             config.applyTo(c);
             if (hosted) {
+                parent = c.isAccepted() ? loop.standInParent() : null;
                 TlsView.addIfSecure(c, pipeline());
                 loop.register(AeSocketChannel.this);
             } else if (isRegistered()) {

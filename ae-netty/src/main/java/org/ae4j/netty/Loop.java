@@ -54,6 +54,7 @@ final class Loop extends AbstractScheduledEventExecutor implements EventLoop {
     };
     private volatile @Nullable Thread thread;
     private volatile boolean shuttingDown;
+    private @Nullable AeServerSocketChannel standInParent;
     private long timer = -1;
     private long alarm = NEVER;
 
@@ -113,6 +114,14 @@ final class Loop extends AbstractScheduledEventExecutor implements EventLoop {
     @Nullable
     Simulated simulated() {
         return simulated;
+    }
+
+    AeServerSocketChannel standInParent() {
+        if (standInParent == null) {
+            standInParent = new AeServerSocketChannel();
+            register(standInParent);
+        }
+        return standInParent;
     }
 
     void closeWithLoop(Channel channel, boolean wanted) {

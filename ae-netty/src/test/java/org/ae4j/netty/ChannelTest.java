@@ -253,9 +253,8 @@ class ChannelTest {
                         tls,
                         AeNetty.handler(negotiator(seen.get(1))))
                 .get();
-        for (CompletableFuture<String> each : seen) {
-            assertEquals("h2 CN=test", each.get());
-        }
+        assertEquals("h2 CN=test true", seen.get(0).get());
+        assertEquals("h2 CN=test false", seen.get(1).get());
     }
 
     @Test
@@ -324,7 +323,7 @@ class ChannelTest {
                 var session = engine.getSession();
                 var server =
                         session.getLocalPrincipal() != null ? session.getLocalPrincipal() : session.getPeerPrincipal();
-                seen.complete(protocol + " " + server.getName());
+                seen.complete(protocol + " " + server.getName() + " " + (ctx.channel().parent() != null));
             }
         };
     }
