@@ -323,7 +323,8 @@ class ChannelTest {
                 var session = engine.getSession();
                 var server =
                         session.getLocalPrincipal() != null ? session.getLocalPrincipal() : session.getPeerPrincipal();
-                seen.complete(protocol + " " + server.getName() + " " + (ctx.channel().parent() != null));
+                seen.complete(
+                        protocol + " " + server.getName() + " " + (ctx.channel().parent() != null));
             }
         };
     }

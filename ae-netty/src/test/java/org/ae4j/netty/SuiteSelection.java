@@ -24,7 +24,13 @@ final class SuiteSelection implements ExecutionCondition {
     /** Classes and methods. Most of them sleep, or move megabytes while every access to a buffer is recorded. */
     private static final Set<String> SLOW = Set.of(
             "ChannelEOF",
-            "ConditionalWritability", "ReuseFd", "SpdyEcho", "testSimpleEchoWithVoidPromise", "testCustomFileRegion", "testGatheringWriteNotAutoRead", "testGatheringWriteWithCompositeNotAutoRead",
+            "ConditionalWritability",
+            "ReuseFd",
+            "SpdyEcho",
+            "testSimpleEchoWithVoidPromise",
+            "testCustomFileRegion",
+            "testGatheringWriteNotAutoRead",
+            "testGatheringWriteWithCompositeNotAutoRead",
             "ConnectionAttempt",
             "ExceptionHandling",
             "FixedLengthEcho",

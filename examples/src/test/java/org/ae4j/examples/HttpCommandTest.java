@@ -68,17 +68,18 @@ class HttpCommandTest {
     }
 
     @ParameterizedTest
-    @CsvSource({
-        "http, --http1.1, 1.1",
-        "http, --http2, 2",
-        "http, --http2-prior-knowledge, 2",
-        "https, --http1.1, 1.1",
-        "https, --http2, 2"
+    @CsvSource({"http, --http1.1, 1.1", "http, --http2-prior-knowledge, 2", "https, --http1.1, 1.1", "https, --http2, 2"
     })
     void curlGetsItsBodyBack(String scheme, String flag, String version) throws Exception {
         String command = "curl -sS --noproxy * --cacert cert.pem -w %{http_version} -o back --data-binary @body ";
         assertEquals(version, outputOf(command + flag + " " + url(scheme) + "/echo"));
         assertArrayEquals(BODY, Files.readAllBytes(directory.resolve("back")));
+    }
+
+    /** curl 7.88 cannot take a long reply to the request that upgrades. */
+    @Test
+    void curlUpgradesToHttp2() throws Exception {
+        assertEquals("Hello from ae4j\n2", outputOf("curl -sS --noproxy * -w %{http_version} --http2 " + url("http")));
     }
 
     @ParameterizedTest

@@ -35,18 +35,22 @@ public final class Web extends ChannelInitializer<Channel> {
         }
     }
 
+    /** HTTP/2's handlers go in front of those for HTTP/1.1, and end in a site, which keeps their frames from the rest. */
     private static void addCleartext(ChannelPipeline pipeline) {
         HttpServerCodec http1 = new HttpServerCodec();
         HttpServerUpgradeHandler upgrade = new HttpServerUpgradeHandler(
                 http1,
                 protocol -> Http2CodecUtil.HTTP_UPGRADE_PROTOCOL_NAME.toString().contentEquals(protocol)
-                        ? new Http2ServerUpgradeCodec(frames(), streams())
+                        ? new Http2ServerUpgradeCodec(frames(), streams(), new Site())
                         : null,
                 LONGEST_MESSAGE);
         ChannelHandler priorKnowledge = new ChannelInboundHandlerAdapter() {
             @Override
             public void handlerAdded(ChannelHandlerContext ctx) {
-                ctx.pipeline().addAfter(ctx.name(), "frames", frames()).addAfter("frames", null, streams());
+                ctx.pipeline()
+                        .addAfter(ctx.name(), "frames", frames())
+                        .addAfter("frames", "streams", streams())
+                        .addAfter("streams", null, new Site());
             }
         };
         pipeline.addLast(new CleartextHttp2ServerUpgradeHandler(http1, upgrade, priorKnowledge));
