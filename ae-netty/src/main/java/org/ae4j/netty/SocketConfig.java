@@ -33,6 +33,7 @@ final class SocketConfig extends DefaultSocketChannelConfig {
         super(channel, Options.of(channel));
         // Netty has just set TCP_NODELAY, which would override the options of a server or a client.
         socket().values = Map.of();
+        setAllocator(Allocator.INSTANCE);
     }
 
     static ChannelException unsupported(ChannelOption<?> option) {
