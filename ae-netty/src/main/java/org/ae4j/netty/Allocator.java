@@ -27,7 +27,9 @@ final class Allocator extends AbstractByteBufAllocator {
 
     @Override
     public ByteBuf ioBuffer(int capacity, int most) {
-        return capacity <= MOST_UNPOOLED ? heapBuffer(capacity, most) : ByteBufAllocator.DEFAULT.ioBuffer(capacity, most);
+        return capacity <= MOST_UNPOOLED
+                ? heapBuffer(capacity, most)
+                : ByteBufAllocator.DEFAULT.ioBuffer(capacity, most);
     }
 
     @Override
