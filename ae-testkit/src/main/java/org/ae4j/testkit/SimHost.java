@@ -7,6 +7,7 @@ import java.time.Clock;
 import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.random.RandomGenerator;
+import javax.net.ssl.SSLContext;
 import org.ae4j.AeEventLoop;
 
 /**
@@ -96,6 +97,13 @@ public interface SimHost {
 
     /** Random numbers that the seed repeats. Each host has its own, and a restart goes on to new ones. */
     RandomGenerator random();
+
+    /**
+     * A context that has a certificate for this host's name and address, and trusts every host's. It serves for both ends,
+     * and for client certificates. A seed repeats its every byte on one version of the JDK, so it keeps nothing secret.
+     * Each run of the program has its own, and it sends no session tickets.
+     */
+    SSLContext tlsContext();
 
     /**
      * The host's disk, for code that uses {@code Path}, {@code Files} and {@code FileChannel}. Its root and working

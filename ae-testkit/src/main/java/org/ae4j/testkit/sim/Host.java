@@ -11,6 +11,7 @@ import java.time.ZoneOffset;
 import java.util.Random;
 import java.util.concurrent.Executor;
 import java.util.random.RandomGenerator;
+import javax.net.ssl.SSLContext;
 import org.ae4j.Ae;
 import org.ae4j.AeEventLoop;
 import org.ae4j.spi.AeBackend;
@@ -35,6 +36,8 @@ final class Host implements SimHost, SimProcess.Parent {
 
     private SimProcess process;
     private @Nullable Background background;
+    private @Nullable HostTls tls;
+    private @Nullable SSLContext tlsContext;
     private boolean settingUp;
     private @Nullable SimPoller poller;
     /** A crash or a restart that has to wait until the program's code has returned. */
@@ -163,6 +166,15 @@ final class Host implements SimHost, SimProcess.Parent {
     @Override
     public RandomGenerator random() {
         return random;
+    }
+
+    @Override
+    public SSLContext tlsContext() {
+        if (tlsContext == null) {
+            tls = tls == null ? new HostTls(machine) : tls;
+            tlsContext = tls.newContext();
+        }
+        return tlsContext;
     }
 
     @Override
@@ -314,6 +326,7 @@ final class Host implements SimHost, SimProcess.Parent {
         announce(how);
         String fate = "host " + name() + " " + how + " at " + Trace.seconds(timeline.now());
         process.end(fate);
+        tlsContext = null;
         pending = null;
         disk.closeFiles();
         ((AeDrivenLoop) requireNonNull(poller).loop()).discard(fate);

@@ -47,7 +47,7 @@ class ArchitectureTest {
         "org.ae4j.nio.., org.ae4j org.ae4j.spi",
         "org.ae4j.net.., javax.net.ssl org.ae4j.spi org.ae4j org.ae4j.shared",
         "org.ae4j.netty.., javax.net.ssl org.ae4j org.ae4j.spi org.ae4j.net io.netty..",
-        "org.ae4j.testkit.., org.ae4j org.ae4j.spi org.junit.. org.opentest4j jdk.net"
+        "org.ae4j.testkit.., javax.net.ssl javax.security.auth.x500 org.ae4j org.ae4j.spi org.junit.. org.opentest4j jdk.net"
     })
     void aPackageUsesOnly(String user, String allowed) {
         String[] packages = (user + " java.. org.jspecify.. " + allowed).split(" ", 0);
