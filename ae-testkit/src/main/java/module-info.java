@@ -13,4 +13,6 @@ module org.ae4j.testkit {
 
     opens org.ae4j.testkit to
             org.junit.platform.commons;
+    opens org.ae4j.testkit.rules to
+            org.junit.platform.commons;
 }

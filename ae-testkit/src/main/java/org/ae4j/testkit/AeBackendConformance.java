@@ -2,8 +2,40 @@ package org.ae4j.testkit;
 
 import java.util.Set;
 import org.ae4j.spi.AeBackend;
+import org.ae4j.testkit.rules.AddressRules;
+import org.ae4j.testkit.rules.AdoptionRules;
+import org.ae4j.testkit.rules.AwaitRules;
+import org.ae4j.testkit.rules.BulkRules;
+import org.ae4j.testkit.rules.CloseRules;
+import org.ae4j.testkit.rules.CountRules;
+import org.ae4j.testkit.rules.DatagramRules;
+import org.ae4j.testkit.rules.DeliveryRules;
+import org.ae4j.testkit.rules.DispatchRules;
+import org.ae4j.testkit.rules.ErrorRules;
+import org.ae4j.testkit.rules.FailureRules;
+import org.ae4j.testkit.rules.FileRules;
+import org.ae4j.testkit.rules.ForeignDescriptorRules;
+import org.ae4j.testkit.rules.LatenessRules;
+import org.ae4j.testkit.rules.LibraryRules;
+import org.ae4j.testkit.rules.ModelRules;
+import org.ae4j.testkit.rules.MulticastRules;
+import org.ae4j.testkit.rules.OptionRules;
+import org.ae4j.testkit.rules.PassRules;
+import org.ae4j.testkit.rules.PollerRules;
+import org.ae4j.testkit.rules.QueueRules;
+import org.ae4j.testkit.rules.ReadinessRules;
+import org.ae4j.testkit.rules.RegistrationRules;
+import org.ae4j.testkit.rules.RunRules;
+import org.ae4j.testkit.rules.SharingRules;
+import org.ae4j.testkit.rules.StreamRules;
+import org.ae4j.testkit.rules.StrictRules;
+import org.ae4j.testkit.rules.ThreadRules;
+import org.ae4j.testkit.rules.TimerFiringRules;
+import org.ae4j.testkit.rules.TimerLifeRules;
+import org.ae4j.testkit.rules.WaitRules;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.extension.ExtendWith;
 
 /**
  * Checks a backend against every rule of the contract, as a JUnit 5 suite. Extend it in your tests, and return your
@@ -27,6 +59,7 @@ import org.junit.jupiter.api.Tag;
  *
  * <p>The suite calls the methods of this class on threads of its own, one at a time.
  */
+@ExtendWith(Setup.class)
 public abstract class AeBackendConformance {
     /** For subclasses. */
     protected AeBackendConformance() {}
@@ -141,6 +174,15 @@ public abstract class AeBackendConformance {
 
     @Nested
     final class AdoptionTests extends AdoptionRules {}
+
+    @Nested
+    final class SharingTests extends SharingRules {}
+
+    @Nested
+    final class QueueTests extends QueueRules {}
+
+    @Nested
+    final class CountTests extends CountRules {}
 
     @Nested
     final class StrictTests extends StrictRules {}

@@ -364,7 +364,62 @@ enum Breakage {
         Object afterIo(String method, Object[] arguments, Object result) {
             return method.equals("receive") && result.equals(0) ? (Object) AeIo.NO_DATAGRAM : result;
         }
-    });
+    }),
+
+    STAGES_THE_WRITES_OF_ALL_LOOPS_IN_ONE_BUFFER(
+            "s7_loopsOnSeveralThreadsReadAndWriteTheirOwnBytes", "the first that differs", Sharing.staging("write")),
+
+    STAGES_THE_DATAGRAMS_OF_ALL_LOOPS_IN_ONE_BUFFER(
+            "s7_soDoTheirDatagrams", "the first that differs", Sharing.staging("send")),
+
+    KEEPS_THE_ADDRESSES_OF_ALL_LOOPS_IN_ONE_PLACE(
+            "s7_loopsOnSeveralThreadsGetTheirOwnAnswers", "its own address", Sharing.answering("localAddress")),
+
+    KEEPS_THE_EVENTS_OF_ALL_POLLERS_IN_ONE_ARRAY(
+            "s7_aPollInTheMiddleOfAnotherChangesNoneOfItsReports", "its own ready fds", Sharing::reporting),
+
+    COUNTS_ONLY_WHAT_IS_UNSENT("i9_whatIsInFlightCounts", "not yet acknowledged", real -> new WrappedPoller(real) {
+        // On loopback, a few bytes are always sent at once.
+        @Override
+        Object afterIo(String method, Object[] arguments, Object result) {
+            return method.equals("unacknowledged") && (int) result < 100 ? (Object) 0 : result;
+        }
+    }),
+
+    SHUTDOWN_OVERTAKES_ITS_QUEUE(
+            "i17_shutdownOutputOvertakesNoByte", "before the end", QueueingPoller.overtakenBy("shutdownOutput")),
+
+    CLOSE_OVERTAKES_ITS_QUEUE("i17_norDoesClose", "before the end", QueueingPoller.overtakenBy("close")),
+
+    A_FILE_OVERTAKES_ITS_QUEUE("i17_norDoesAFile", "the first that differs", QueueingPoller.overtakenBy("sendFile")),
+
+    LOSES_UPDATES_PAST_4096(
+            "s1_noUpdateIsLostAmongThousandsBetweenTwoPolls", "every update must hold", real -> new WrappedPoller(real) {
+                private int updates;
+
+                @Override
+                public void update(int fd, int oldMask, int newMask) throws IOException {
+                    if (++updates <= 4096) {
+                        super.update(fd, oldMask, newMask);
+                    }
+                }
+
+                @Override
+                public void poll(long timeoutNanos, AeFiredEvents fired) throws IOException {
+                    updates = 0;
+                    super.poll(timeoutNanos, fired);
+                }
+            }),
+
+    RUNS_OUT_OF_POLLS(
+            "s1_aReadyFdIsReportedByEachOfThousandsOfPolls", "every poll must report", real -> new WrappedPoller(real) {
+                private int polls;
+
+                @Override
+                public void poll(long timeoutNanos, AeFiredEvents fired) throws IOException {
+                    super.poll(timeoutNanos, ++polls > 4096 ? (fd, mask) -> {} : fired);
+                }
+            });
 
     final String test;
     final String symptom;
@@ -384,6 +439,7 @@ enum Breakage {
                                 TAKES_ZERO_FOR_NO_LIMIT,
                                 LOSES_A_WAKE_UP_BEFORE_THE_POLL,
                                 AN_UPDATE_TAKES_THE_WAKE_UP,
+                                COUNTS_ONLY_WHAT_IS_UNSENT,
                                 LISTEN_CUTS_ITS_BACKLOG)
                         .contains(this);
     }
@@ -393,6 +449,8 @@ enum Breakage {
         return this == NO_DELAY_HAS_NO_EFFECT
                 || this == SPINS_INSIDE_THE_POLL
                 || this == LISTEN_CUTS_ITS_BACKLOG
+                || this == COUNTS_ONLY_WHAT_IS_UNSENT
+                || this == A_FILE_OVERTAKES_ITS_QUEUE
                 || this == SENDS_A_FILE_FROM_ITS_START;
     }
 }
