@@ -325,6 +325,12 @@ public interface AeEventLoop extends Executor, AutoCloseable {
     void onClose(Runnable action);
 
     /**
+     * Adds a last step of closing, in which a library gives back what outlives the loop, such as native memory. It runs on
+     * the closed loop, after every callback and whatever became of them, so it must call none of the program's code.
+     */
+    void onRelease(Runnable release);
+
+    /**
      * Runs accepted tasks, pending actions, close actions and finalizers, cancels the scheduler's futures, and releases
      * the poller. Registered descriptors stay open. If the loop is running, this returns at once, and the loop closes
      * when its pass ends; {@link #awaitClosed} waits for that. <i>Any thread</i>, any number of times.

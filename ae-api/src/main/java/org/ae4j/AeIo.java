@@ -394,6 +394,12 @@ public interface AeIo {
         return List.of();
     }
 
+    /**
+     * Tells a backend that keeps a trace, such as a simulated one, of an exception that a library has caught from the
+     * program's code, and that the loop will therefore never see. Other backends do nothing.
+     */
+    default void noteCaught(Exception thrown) {}
+
     /** The address that the socket is bound to. */
     SocketAddress localAddress(int fd) throws IOException;
 

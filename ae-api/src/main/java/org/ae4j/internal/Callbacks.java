@@ -5,6 +5,7 @@ import org.ae4j.AeCallbackException.Kind;
 import org.ae4j.AeErrorProc;
 import org.ae4j.AeEventLoop;
 import org.ae4j.shared.SlowCalls;
+import org.ae4j.spi.AeDrivenLoop.Use;
 import org.jspecify.annotations.Nullable;
 
 /** Does what every call of user code needs: times it for the flight recorder, and reports what it throws. */
@@ -15,37 +16,25 @@ final class Callbacks {
     private final AeEventLoop loop;
     private final @Nullable AeErrorProc errorProc;
     private final SlowCalls slowCalls = SlowCalls.ofCallbacks();
-    /** True while a recording runs or after a discard, which are the only times that {@link #begin} has work. */
-    private boolean watchful;
+    private final Gate gate;
+    private boolean recording;
 
-    private @Nullable String discarded;
-
-    Callbacks(AeEventLoop loop, @Nullable AeErrorProc errorProc) {
+    Callbacks(AeEventLoop loop, Gate gate, @Nullable AeErrorProc errorProc) {
         this.loop = loop;
+        this.gate = gate;
         this.errorProc = errorProc;
     }
 
     /** Each pass calls this, so that its callbacks need not ask the recorder while nothing records. */
     void checkForRecording() {
-        watchful = discarded != null || slowCalls.isRecording();
-    }
-
-    /** No further callback starts, even if the program catches the error that should have ended this pass. */
-    void discard(String reason) {
-        discarded = reason;
-        watchful = true;
+        recording = slowCalls.isRecording();
     }
 
     /** Call right before a callback, and give the result to {@link #end}. */
     @Nullable
     Object begin() {
-        if (!watchful) {
-            return null;
-        }
-        if (discarded != null) {
-            throw new Error(discarded);
-        }
-        return slowCalls.begin();
+        gate.pass(Use.CALLBACK);
+        return recording ? slowCalls.begin() : null;
     }
 
     void end(@Nullable Object timing, Kind kind, long key, Object callback) {

@@ -180,6 +180,11 @@ final class CheckedIo implements AeIo {
     }
 
     @Override
+    public void noteCaught(Exception thrown) {
+        io.noteCaught(requireNonNull(thrown, "thrown"));
+    }
+
+    @Override
     public void shutdownOutput(int fd) throws IOException {
         on("shutdown", fd).shutdownOutput(fd);
     }
@@ -264,7 +269,7 @@ final class CheckedIo implements AeIo {
 
     @Override
     public void close(int fd) {
-        ownership.check();
+        ownership.checkNotOwnedByAnother();
         if (fd >= 0) {
             files.closing(fd);
             io.close(fd);

@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.ae4j.AeCallbackException.Kind;
 import org.ae4j.AeErrorProc;
@@ -37,7 +38,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class EventLoop implements AeEventLoop, AeDrivenLoop {
     private final AeBackend backend;
-    private final Ownership ownership = new Ownership();
+    private final Gate gate = new Gate();
+    private final Ownership ownership = new Ownership(gate);
     private final BeforeSleep beforeSleep;
     private final SleepHook afterSleep;
     private final FileEvents files;
@@ -52,13 +54,12 @@ public final class EventLoop implements AeEventLoop, AeDrivenLoop {
     private final AeIo io;
     private final Map<Class<?>, Object> attachments = new HashMap<>();
     private int setSize;
-    private Runnable workListener = () -> {};
 
     private EventLoop(AeBackend backend, AePoller poller, int setSize, @Nullable AeErrorProc errorProc) {
         this.backend = backend;
         this.setSize = setSize;
         clock = new Clock(backend);
-        Callbacks callbacks = new Callbacks(this, errorProc);
+        Callbacks callbacks = new Callbacks(this, gate, errorProc);
         meter = new Meter(clock);
         waker = new Waker(poller);
         beforeSleep = new BeforeSleep(this, callbacks);
@@ -68,8 +69,8 @@ public final class EventLoop implements AeEventLoop, AeDrivenLoop {
         timers = new TimeEvents(this, clock, callbacks, meter);
         scheduler = new Scheduler(this, clock);
         pass = new Pass(beforeSleep, poller, afterSleep, files, tasks, timers, waker, clock, meter, callbacks);
-        lifecycle =
-                new Lifecycle(ownership, pass, waker, meter, callbacks, tasks, beforeSleep, scheduler, timers, files);
+        lifecycle = new Lifecycle(
+                ownership, pass, waker, meter, callbacks, tasks, beforeSleep, scheduler, timers, files);
         io = new CheckedIo(poller.io(), ownership, files);
     }
 
@@ -110,16 +111,17 @@ public final class EventLoop implements AeEventLoop, AeDrivenLoop {
     @Override
     public void stop() {
         lifecycle.stop();
-        workListener.run();
+        gate.pass(Use.STOP);
     }
 
     @Override
     public void execute(Runnable task) {
-        if (!tasks.offer(requireNonNull(task, "task"))) {
-            throw new RejectedExecutionException(ownership.whyClosed());
-        }
+        boolean accepted = tasks.offer(requireNonNull(task, "task"));
         waker.wake();
-        workListener.run();
+        gate.pass(Use.TASK);
+        if (!accepted) {
+            throw new RejectedExecutionException(Ownership.CLOSED);
+        }
     }
 
     @Override
@@ -140,14 +142,6 @@ public final class EventLoop implements AeEventLoop, AeDrivenLoop {
         }
     }
 
-    String whyClosed() {
-        return ownership.whyClosed();
-    }
-
-    boolean isDiscarded() {
-        return ownership.isDiscarded();
-    }
-
     @Override
     public boolean inEventLoop() {
         return ownership.isMine();
@@ -156,28 +150,24 @@ public final class EventLoop implements AeEventLoop, AeDrivenLoop {
     @Override
     public void checkThread() {
         ownership.check();
-        ownership.checkNotDiscarded();
     }
 
     @Override
     public void flushBeforeSleep(Runnable action) {
         ownership.checkUsable();
         beforeSleep.addFlush(requireNonNull(action, "action"));
-        workListener.run();
     }
 
     @Override
     public void beforeNextSleep(Runnable action) {
         ownership.checkUsable();
         beforeSleep.addAction(requireNonNull(action, "action"));
-        workListener.run();
     }
 
     @Override
     public void setBeforeSleepProc(@Nullable AeSleepProc proc) {
         ownership.check();
         beforeSleep.setProc(proc);
-        workListener.run();
     }
 
     @Override
@@ -195,14 +185,12 @@ public final class EventLoop implements AeEventLoop, AeDrivenLoop {
     public void setAfterSleepProc(@Nullable AeSleepProc proc) {
         ownership.check();
         afterSleep.set(proc);
-        workListener.run();
     }
 
     @Override
     public void setDontWait(boolean dontWait) {
         ownership.check();
         pass.setDontWait(dontWait);
-        workListener.run();
     }
 
     @Override
@@ -269,21 +257,18 @@ public final class EventLoop implements AeEventLoop, AeDrivenLoop {
             @Nullable AeEventFinalizerProc finalizer) {
         // This does not call createTimerAt, because the thread must be checked before the clock is read.
         ownership.checkUsable();
-        workListener.run();
         long deadline = clock.deadlineAfter(unit.toNanos(delay));
         return timers.create(deadline, requireNonNull(proc, "proc"), clientData, finalizer);
     }
 
     long createTimerAt(long deadline, AeTimeProc proc, @Nullable Object clientData) {
         ownership.checkUsable();
-        workListener.run();
         return timers.create(deadline, proc, clientData, null);
     }
 
     @Override
     public boolean resetTimeEvent(long id, long delay, TimeUnit unit) {
         ownership.check();
-        workListener.run();
         return timers.reset(id, unit.toNanos(delay));
     }
 
@@ -352,30 +337,19 @@ public final class EventLoop implements AeEventLoop, AeDrivenLoop {
     }
 
     @Override
+    public void onRelease(Runnable release) {
+        ownership.checkUsable();
+        lifecycle.onRelease(requireNonNull(release, "release"));
+    }
+
+    @Override
     public void close() {
         lifecycle.close();
     }
 
     @Override
-    public void onWork(Runnable listener) {
-        workListener = requireNonNull(listener, "listener");
-    }
-
-    @Override
-    public boolean isStopPending() {
-        return lifecycle.isStopPending();
-    }
-
-    @Override
-    public void onDiscard(Runnable release) {
-        ownership.checkUsable();
-        lifecycle.onDiscard(requireNonNull(release, "release"));
-    }
-
-    @Override
-    public void discard(String reason) {
-        ownership.check();
-        lifecycle.discard(requireNonNull(reason, "reason"));
+    public void setGate(Consumer<Use> keeper) {
+        gate.set(requireNonNull(keeper, "gate"));
     }
 
     @Override

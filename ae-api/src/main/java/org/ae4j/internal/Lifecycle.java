@@ -41,8 +41,8 @@ final class Lifecycle implements Pass.StopSignal {
     private final Scheduler scheduler;
     private final TimeEvents timers;
     private final FileEvents files;
+    private final List<Runnable> releases = new ArrayList<>();
 
-    private final List<Runnable> discardActions = new ArrayList<>();
     private final Failures closeFailures = new Failures();
     private final CountDownLatch closed = new CountDownLatch(1);
     private volatile Stop stop = Stop.NONE;
@@ -106,32 +106,18 @@ final class Lifecycle implements Pass.StopSignal {
         waker.wake();
     }
 
-    boolean isStopPending() {
-        return stop != Stop.NONE;
-    }
-
     void onClose(Runnable action) {
         closeActions.offer(action);
+    }
+
+    void onRelease(Runnable release) {
+        releases.add(release);
     }
 
     void close() {
         closeRequested = true;
         stop();
         closeUnlessOwned();
-    }
-
-    void onDiscard(Runnable release) {
-        discardActions.add(release);
-    }
-
-    /** Closes the loop without running any more of the program's code. */
-    void discard(String reason) {
-        if (!ownership.isClosed()) {
-            ownership.markDiscarded(reason);
-            callbacks.discard(reason);
-            timers.dropFinalizers();
-            close();
-        }
     }
 
     boolean awaitClosed(Duration timeout) throws InterruptedException {
@@ -225,10 +211,6 @@ final class Lifecycle implements Pass.StopSignal {
 
     private void finishAcceptedWork() {
         tasks.close();
-        if (ownership.isDiscarded()) {
-            discardActions.forEach(closeFailures::attempt);
-            return;
-        }
         tasks.drain(closeFailures);
         beforeSleep.runLast(closeFailures);
         while (!closeActions.isEmpty()) {
@@ -243,6 +225,9 @@ final class Lifecycle implements Pass.StopSignal {
             timers.deleteAll(closeFailures);
         } finally {
             files.clear();
+            for (int i = 0; i < releases.size(); i++) {
+                closeFailures.attempt(releases.get(i));
+            }
             waker.closePoller(closeFailures);
         }
     }

@@ -1,6 +1,7 @@
 package org.ae4j.internal;
 
 import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
+import org.ae4j.spi.AeDrivenLoop.Use;
 import org.jspecify.annotations.Nullable;
 
 /** Who may use a loop: its owner while a thread runs or closes it, any thread otherwise, and none once it is closed. */
@@ -8,14 +9,20 @@ final class Ownership {
     /** Nesting is refused long before the stack ends, since an overflow in the loop's code could leave a lock held. */
     static final int MAX_DEPTH = 64;
 
+    static final String CLOSED = "the loop is closed";
+
     /** Every call of the loop reads the owner, and an {@code AtomicReference} would add to the cost of each. */
     private static final AtomicReferenceFieldUpdater<Ownership, Thread> OWNER =
             AtomicReferenceFieldUpdater.newUpdater(Ownership.class, Thread.class, "owner");
 
+    private final Gate gate;
     private volatile @Nullable Thread owner;
     private boolean closed;
     private int depth;
-    private @Nullable String discardReason;
+
+    Ownership(Gate gate) {
+        this.gate = gate;
+    }
 
     /** Makes this thread the owner, unless the loop has one. */
     boolean tryAcquire() {
@@ -63,8 +70,15 @@ final class Ownership {
         return depth > 1;
     }
 
-    /** Throws if another thread owns the loop. */
+    /** Every call that may change the loop starts here. It throws if another thread owns the loop. */
     void check() {
+        if (!isMine()) {
+            checkNotOwnedByAnother();
+            gate.pass(Use.CHANGE);
+        }
+    }
+
+    void checkNotOwnedByAnother() {
         Thread current = owner;
         if (current != null && current != Thread.currentThread()) {
             throw ownedBy(current);
@@ -87,25 +101,6 @@ final class Ownership {
         closed = true;
     }
 
-    void markDiscarded(String reason) {
-        discardReason = reason;
-    }
-
-    boolean isDiscarded() {
-        return discardReason != null;
-    }
-
-    /** Throws if the loop was discarded. Its close actions never ran, so a library has no other way to find out. */
-    void checkNotDiscarded() {
-        if (closed && isDiscarded()) {
-            throw closedError();
-        }
-    }
-
-    String whyClosed() {
-        return "the loop is closed" + (isDiscarded() ? ": " + discardReason : "");
-    }
-
     /** A virtual thread in a native wait would hold its carrier, and with it other virtual threads. */
     static void refuseVirtualThread() {
         // Java 17 has no Thread.isVirtual.
@@ -117,7 +112,7 @@ final class Ownership {
     }
 
     private IllegalStateException closedError() {
-        return new IllegalStateException(whyClosed());
+        return new IllegalStateException(CLOSED);
     }
 
     private static IllegalStateException ownedBy(@Nullable Thread thread) {

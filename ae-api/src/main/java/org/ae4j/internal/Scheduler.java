@@ -236,7 +236,7 @@ final class Scheduler extends AbstractExecutorService implements ScheduledExecut
 
     private void accept(Job<?> job) {
         if (!pending.add(job)) {
-            throw new RejectedExecutionException(loopClosed ? loop.whyClosed() : "the scheduler is shut down");
+            throw new RejectedExecutionException(loopClosed ? Ownership.CLOSED : "the scheduler is shut down");
         }
     }
 

@@ -36,7 +36,6 @@ final class TimeEvents {
 
     private int running;
     private long phaseTime;
-    private boolean finalizersDropped;
 
     TimeEvents(AeEventLoop loop, Clock clock, Callbacks callbacks, Meter meter) {
         this.loop = loop;
@@ -80,11 +79,6 @@ final class TimeEvents {
     /** The number of live timers. Any thread may ask, though another thread may get an old answer. */
     int size() {
         return queue.size();
-    }
-
-    /** From here on no finalizer runs, not even that of a timer whose proc is running. */
-    void dropFinalizers() {
-        finalizersDropped = true;
     }
 
     long nextExpiry() {
@@ -173,9 +167,6 @@ final class TimeEvents {
     }
 
     private void runFinalizer(long id, AeEventFinalizerProc finalizer, @Nullable Object data) {
-        if (finalizersDropped) {
-            return;
-        }
         Object timing = callbacks.begin();
         try {
             finalizer.onFinalize(loop, data);

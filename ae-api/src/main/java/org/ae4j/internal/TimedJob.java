@@ -141,15 +141,6 @@ final class TimedJob<V> extends PendingJobs.Job<V> implements ScheduledFuture<V>
         deleteTimer();
     }
 
-    /** A future keeps whatever its task throws, except the error with which a simulated crash must end the pass. */
-    @Override
-    protected void setException(Throwable thrown) {
-        super.setException(thrown);
-        if (thrown instanceof Error error && scheduler.loop().isDiscarded()) {
-            throw error;
-        }
-    }
-
     private void deleteTimer() {
         if (distant && scheduler.distant().remove(this)) {
             return;

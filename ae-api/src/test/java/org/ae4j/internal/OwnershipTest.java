@@ -9,7 +9,7 @@ class OwnershipTest {
     /** A real overflow loses a leave only while the JVM has yet to link the way out, so it makes no steady test. */
     @Test
     void innerPassesThatOverflowedTheStackAndNeverLeftDoNotKeepTheLoop() {
-        Ownership ownership = new Ownership();
+        Ownership ownership = new Ownership(new Gate());
         int outermost = ownership.enter();
         int middle = ownership.enter();
         ownership.enter();

@@ -60,6 +60,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
  * <p>The suite calls the methods of this class on threads of its own, one at a time.
  */
 @ExtendWith(Setup.class)
+@SuppressWarnings("exports") // Only JUnit needs the extension.
 public abstract class AeBackendConformance {
     /** For subclasses. */
     protected AeBackendConformance() {}

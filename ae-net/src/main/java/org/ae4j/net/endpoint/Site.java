@@ -145,7 +145,7 @@ final class Site {
 
     private void close() {
         // An Error from a handler may cut this call short, so it is queued again until nothing is left.
-        if (!incoming.closers.isEmpty() || !outgoing.closers.isEmpty() || !connections.close()) {
+        if (!incoming.closers.isEmpty() || !outgoing.closers.isEmpty() || !connections.isEmpty()) {
             loop.onClose(this::close);
         }
         incoming.stop();

@@ -14,7 +14,6 @@ import org.ae4j.net.buffer.Tuning;
 import org.ae4j.net.transport.Sockets;
 import org.ae4j.net.transport.Tls;
 import org.ae4j.shared.SlowCalls;
-import org.ae4j.spi.AeDrivenLoop;
 import org.jspecify.annotations.Nullable;
 
 /** One loop's connections, what they share, and the flush that follows the before-sleep proc. Only the loop's owner may call it. */
@@ -64,7 +63,6 @@ public final class Connections<C extends Connections.Member> {
     private boolean sending;
     private boolean warned;
 
-    /** The caller must {@linkplain #close close} it when the loop closes. */
     public Connections(AeEventLoop loop) {
         this.loop = loop;
         buffers = new Buffers(loop);
@@ -75,13 +73,11 @@ public final class Connections<C extends Connections.Member> {
             List.copyOf(marked).forEach(Member::onFailedSync);
             reportClosed();
         });
-        if (loop instanceof AeDrivenLoop driven) {
-            // A simulated crash closes no connection, but budgets and native memory outlive the loop.
-            driven.onDiscard(() -> {
-                memories.values().forEach(Memory::close);
-                buffers.workspace().release();
-            });
-        }
+        // Budgets and native memory outlive the loop, even one that could not close its connections.
+        loop.onRelease(() -> {
+            memories.values().forEach(Memory::close);
+            buffers.workspace().release();
+        });
     }
 
     /** The maker of transports that share this loop's memory. */
@@ -121,11 +117,7 @@ public final class Connections<C extends Connections.Member> {
         List.copyOf(marked).forEach(Member::reportIfOver);
     }
 
-    /** Gives up the loop's memory if no connection is left, and says whether it did. */
-    public boolean close() {
-        if (size == 0) {
-            buffers.workspace().release();
-        }
+    public boolean isEmpty() {
         return size == 0;
     }
 

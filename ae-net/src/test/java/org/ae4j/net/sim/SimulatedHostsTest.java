@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.io.IOException;
 import java.lang.management.BufferPoolMXBean;
 import java.lang.management.ManagementFactory;
 import java.net.InetSocketAddress;
@@ -60,6 +61,28 @@ class SimulatedHostsTest {
         assertFalse(db.isUp());
         assertTrue(connection.isOpen());
         assertEquals(List.of(), calls);
+    }
+
+    @Test
+    void whatAHandlerThrowsIsInTheTrace() throws IOException {
+        AeServer.builder(db.loop()).listen(new InetSocketAddress(PORT + 1), () -> new AeHandler() {
+            @Override
+            public void onData(AeConnection c, ByteBuffer in) {
+                throw new ArithmeticException();
+            }
+
+            @Override
+            public void onClose(AeConnection c, @Nullable Throwable cause) {}
+        });
+        var connect =
+                AeClient.connect(client.loop(), new InetSocketAddress(db.address(), PORT + 1), SECOND, (c, in) -> {});
+        sim.advance(SECOND);
+        sim.traceTo(calls::add);
+        connect.join().write(ByteBuffer.allocate(1));
+        sim.advance(SECOND);
+        assertEquals(
+                List.of("   1.000000000 db       throws java.lang.ArithmeticException in a handler"),
+                calls.stream().filter(line -> line.contains("throws")).toList());
     }
 
     @Test

@@ -9,13 +9,13 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import org.ae4j.testkit.Capability;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.SocketAddress;
 import java.util.concurrent.TimeUnit;
 import org.ae4j.AeEventLoop;
 import org.ae4j.AeIo;
+import org.ae4j.testkit.Capability;
 import org.junit.jupiter.api.Test;
 
 /** I5 and I6: watching an fd outside the loop that registered it. */

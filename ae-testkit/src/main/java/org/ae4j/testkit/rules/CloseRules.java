@@ -31,6 +31,17 @@ public abstract class CloseRules extends Rules {
     }
 
     @Test
+    void p16_releasesComeLastWhateverWasThrown() {
+        loop.onRelease(() -> {
+            throw new ArithmeticException();
+        });
+        loop.onRelease(calls.action("release"));
+        loop.onClose(calls.action("close action"));
+        assertThrows(ArithmeticException.class, loop::close, "what a release throws must reach the caller");
+        calls.expect("each release must run, after the callbacks", "close action", "release");
+    }
+
+    @Test
     void p16_closeGoesOnWhenProcsThrow() throws InterruptedException {
         Step fail = () -> {
             throw new IllegalStateException("thrown by the test");

@@ -18,7 +18,9 @@ public abstract class CountRules extends Rules {
     @Test
     void s1_noUpdateIsLostAmongThousandsBetweenTwoPolls() throws IOException {
         BarePoller poller = barePoller();
-        int first = fds.readyPair().near(), busy = fds.readyPair().near(), last = fds.readyPair().near();
+        int first = fds.readyPair().near(),
+                busy = fds.readyPair().near(),
+                last = fds.readyPair().near();
         int dropped = fds.readyPair().near();
         poller.watch(dropped, READABLE);
         poller.poll(0);

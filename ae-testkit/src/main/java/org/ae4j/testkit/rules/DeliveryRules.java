@@ -12,7 +12,6 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assertions.fail;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import org.ae4j.testkit.Capability;
 import java.io.IOException;
 import java.net.SocketAddress;
 import java.net.SocketException;
@@ -24,6 +23,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.ae4j.AeBacklogFullException;
 import org.ae4j.AeIo;
+import org.ae4j.testkit.Capability;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.function.Executable;

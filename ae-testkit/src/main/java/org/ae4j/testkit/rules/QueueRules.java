@@ -111,8 +111,9 @@ public abstract class QueueRules extends Rules {
         for (long count = 1; count > 0; written += count) {
             assertTrue(written - read < 1 << 28, "a write must return 0 once the peer's buffers are full");
             int from = (int) (written % PERIOD);
-            count = writer.write(
-                    chunk.clear().put(Payload.random(from, Math.min(CHUNK, PERIOD - from))).flip());
+            count = writer.write(chunk.clear()
+                    .put(Payload.random(from, Math.min(CHUNK, PERIOD - from)))
+                    .flip());
         }
     }
 

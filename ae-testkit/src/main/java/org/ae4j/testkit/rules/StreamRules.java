@@ -9,7 +9,6 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import org.ae4j.testkit.Capability;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.ConnectException;
@@ -25,6 +24,7 @@ import java.util.Random;
 import java.util.stream.Stream;
 import org.ae4j.Ae;
 import org.ae4j.AeIo;
+import org.ae4j.testkit.Capability;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
 

@@ -8,11 +8,11 @@ import static org.ae4j.Ae.READABLE;
 import static org.ae4j.Ae.TIME_EVENTS;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import org.ae4j.testkit.Capability;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
+import org.ae4j.testkit.Capability;
 import org.junit.jupiter.api.Test;
 
 /** P4, P5 and P11: whether the poll waits, and for how long. */

@@ -15,7 +15,6 @@ import javax.net.ssl.SSLContext;
 import org.ae4j.Ae;
 import org.ae4j.AeEventLoop;
 import org.ae4j.spi.AeBackend;
-import org.ae4j.spi.AeDrivenLoop;
 import org.ae4j.spi.AePoller;
 import org.ae4j.testkit.Fault;
 import org.ae4j.testkit.SimHost;
@@ -329,7 +328,7 @@ final class Host implements SimHost, SimProcess.Parent {
         tlsContext = null;
         pending = null;
         disk.closeFiles();
-        ((AeDrivenLoop) requireNonNull(poller).loop()).discard(fate);
+        requireNonNull(poller).abandon();
     }
 
     private void announce(String event) {

@@ -32,6 +32,8 @@ final class SimIo implements AeIo {
     private final Timeline timeline;
     private final Directory directory;
     private final Trace trace;
+    /** It is in the trace already. */
+    private @Nullable IOException latestError;
 
     SimIo(SimProcess process) {
         this.process = process;
@@ -226,6 +228,16 @@ final class SimIo implements AeIo {
     }
 
     @Override
+    @SuppressWarnings("ReferenceEquality") // Only the same exception is a repetition.
+    public void noteCaught(Exception thrown) {
+        synchronized (timeline) {
+            if (thrown != latestError && process.isAlive()) {
+                trace.milestone(machine.name(), "throws " + thrown.getClass().getName() + " in a handler");
+            }
+        }
+    }
+
+    @Override
     public SocketAddress localAddress(int fd) throws IOException {
         return call(
                 () -> machine.handles().get("localAddress", fd, SimSocket.class).local());
@@ -307,6 +319,7 @@ final class SimIo implements AeIo {
                 timeline.deliver();
                 return result;
             } catch (IOException e) {
+                latestError = e;
                 trace.add(machine.name(), "meets the error ", String.valueOf(e.getMessage()));
                 throw e;
             }

@@ -6,10 +6,12 @@ import static org.ae4j.Ae.CALL_AFTER_SLEEP;
 import static org.ae4j.Ae.CALL_BEFORE_SLEEP;
 
 import java.io.IOException;
+import java.util.concurrent.RejectedExecutionException;
 import org.ae4j.AeEventLoop;
 import org.ae4j.AeIo;
 import org.ae4j.AeTimeEvent;
 import org.ae4j.spi.AeDrivenLoop;
+import org.ae4j.spi.AeDrivenLoop.Use;
 import org.ae4j.spi.AeFiredEvents;
 import org.ae4j.spi.AePoller;
 import org.jspecify.annotations.Nullable;
@@ -33,10 +35,13 @@ final class SimPoller implements AePoller {
     private boolean stepping;
     private long wakesAt;
     private boolean asleep;
-    /** The loop has given itself work since it polled, which only an after-sleep proc does in an idle pass. */
-    private boolean changedSincePoll;
+    /** A callback has run since the poll. In an idle pass that is the after-sleep proc, which may have made work. */
+    private boolean calledSincePoll;
 
     private boolean lookedAgain;
+    private volatile boolean stopped;
+    private boolean closed;
+    private boolean abandoned;
 
     SimPoller(SimProcess process, Scheduler scheduler) {
         this.process = process;
@@ -50,13 +55,7 @@ final class SimPoller implements AePoller {
     @Override
     public void attach(AeEventLoop loop) {
         this.loop = loop;
-        ((AeDrivenLoop) loop).onWork(() -> {
-            if (loop.inEventLoop()) {
-                changedSincePoll = true;
-            } else {
-                scheduler.wake(turn);
-            }
-        });
+        ((AeDrivenLoop) loop).setGate(this::admit);
         scheduler.add(turn);
     }
 
@@ -83,7 +82,7 @@ final class SimPoller implements AePoller {
                 // Only the step's own poll skips its wait. A nested pass that waits must move the clock, or it would
                 // never end.
                 stepping = false;
-                changedSincePoll = false;
+                calledSincePoll = false;
                 wakesAt = timeline.after(machine.clock().trueLength(timeoutNanos));
                 scheduler.polled(turn);
             } else {
@@ -119,6 +118,7 @@ final class SimPoller implements AePoller {
         synchronized (timeline) {
             watches.clear();
         }
+        closed = true;
         scheduler.remove(turn);
         process.loopClosed();
     }
@@ -129,6 +129,18 @@ final class SimPoller implements AePoller {
 
     Scheduler.Turn turn() {
         return turn;
+    }
+
+    /** Closes the loop of a process that has ended. None of its callbacks runs, and any later use says how it ended. */
+    void abandon() {
+        if (!closed) {
+            abandoned = true;
+            try {
+                loop().close();
+            } catch (SimProcess.Ended expected) {
+                // The loop had callbacks left to run.
+            }
+        }
     }
 
     /** Makes one pass that takes no time, unless the process is paused, and says when the next is due. */
@@ -157,6 +169,30 @@ final class SimPoller implements AePoller {
                 .orElse(Timeline.NEVER);
     }
 
+    private void admit(Use use) {
+        if (abandoned) {
+            refuse(use);
+        } else if (use == Use.CALLBACK) {
+            calledSincePoll = true;
+        } else {
+            if (use == Use.STOP) {
+                stopped = true;
+            }
+            if (!loop().inEventLoop()) {
+                scheduler.wake(turn);
+            }
+        }
+    }
+
+    private void refuse(Use use) {
+        switch (use) {
+            case CALLBACK -> throw new SimProcess.Ended(process.fate());
+            case TASK -> throw new RejectedExecutionException(process.fate());
+            case CHANGE -> process.checkAlive();
+            case STOP -> {}
+        }
+    }
+
     private void pass() {
         if (asleep) {
             machine.network().trace().add(machine.name(), "wakes", "");
@@ -166,11 +202,10 @@ final class SimPoller implements AePoller {
         try {
             boolean idle = loop().processEvents(ALL_EVENTS | CALL_BEFORE_SLEEP | CALL_AFTER_SLEEP) == 0
                     && wakesAt > timeline.now();
-            // New work earns only one more pass, or an after-sleep proc that always resets a timer would keep the loop
-            // awake.
-            lookedAgain = idle && changedSincePoll && !lookedAgain;
+            // An after-sleep proc earns only one more pass, or it would keep the loop awake.
+            lookedAgain = idle && calledSincePoll && !lookedAgain;
             asleep = idle && !lookedAgain;
-            if (((AeDrivenLoop) loop()).isStopPending()) {
+            if (stopped) {
                 process.loopStopped();
             }
         } finally {

@@ -1,5 +1,7 @@
 package org.ae4j.testkit.sim;
 
+import static java.util.Objects.requireNonNull;
+
 import org.jspecify.annotations.Nullable;
 
 /** One run of a program on a machine. It keeps the program's code from touching anything once the run has ended. */
@@ -29,7 +31,7 @@ final class SimProcess {
     }
 
     /** Unwinds the code of a program that has ended in the middle of a call. */
-    private static final class Ended extends Error {
+    static final class Ended extends Error {
         private static final long serialVersionUID = 1;
 
         Ended(String fate) {
@@ -55,6 +57,11 @@ final class SimProcess {
 
     boolean isAlive() {
         return fate == null;
+    }
+
+    /** How the process has ended, which it must have. */
+    String fate() {
+        return requireNonNull(fate);
     }
 
     boolean isExecuting() {

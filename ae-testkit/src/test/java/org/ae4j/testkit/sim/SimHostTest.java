@@ -67,6 +67,16 @@ class SimHostTest extends HostFixture {
     }
 
     @Test
+    void aCrashThatAFutureSwallowsLetsNoOtherCallbackRun() {
+        var unused = a.loop().scheduler().schedule(a::crash, 1, SECONDS);
+        a.loop().after(SECOND, () -> calls.add("next timer"));
+        a.loop().onClose(() -> calls.add("close action"));
+        sim.advance(ofSeconds(2));
+        assertFalse(a.isUp());
+        assertEquals(List.of(), calls);
+    }
+
+    @Test
     void aPausedHostRunsLateWhileItsKernelTakesData() throws IOException {
         b.loop().after(SECOND, () -> note("timer"));
         b.loop()

@@ -394,7 +394,9 @@ enum Breakage {
     A_FILE_OVERTAKES_ITS_QUEUE("i17_norDoesAFile", "the first that differs", QueueingPoller.overtakenBy("sendFile")),
 
     LOSES_UPDATES_PAST_4096(
-            "s1_noUpdateIsLostAmongThousandsBetweenTwoPolls", "every update must hold", real -> new WrappedPoller(real) {
+            "s1_noUpdateIsLostAmongThousandsBetweenTwoPolls",
+            "every update must hold",
+            real -> new WrappedPoller(real) {
                 private int updates;
 
                 @Override
