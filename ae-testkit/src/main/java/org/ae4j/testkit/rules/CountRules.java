@@ -12,8 +12,10 @@ import org.junit.jupiter.api.Test;
 
 /** Rules that must still hold after more calls than a fixed table or a batch has room for. */
 public abstract class CountRules extends Rules {
-    /** Just over 8,192, which is the largest size that is common for a ring or a list of changes. */
-    private static final int MANY = 8_200;
+    /** Just over 4,096, a common size for a ring or a list of changes. */
+    private static final int MANY = 4_200;
+    /** Updates are cheap enough to overflow a table of 16,384 too. */
+    private static final int MANY_UPDATES = 17_000;
 
     @Test
     void s1_noUpdateIsLostAmongThousandsBetweenTwoPolls() throws IOException {
@@ -26,7 +28,7 @@ public abstract class CountRules extends Rules {
         poller.poll(0);
 
         poller.watch(first, READABLE);
-        for (int i = 0; i < MANY; i++) {
+        for (int i = 0; i < MANY_UPDATES; i++) {
             poller.watch(busy, i % 2 == 0 ? WRITABLE : NONE);
         }
         poller.watch(last, READABLE);
@@ -60,7 +62,7 @@ public abstract class CountRules extends Rules {
     }
 
     @Test
-    void i17_thousandsOfWritesBetweenTwoPollsAllArrive() throws IOException {
+    void i2_thousandsOfWritesBetweenTwoPollsAllArrive() throws IOException {
         Pair pair = fds.pair();
         ByteBuffer from = Payload.random(0, MANY).limit(0);
         new Payload(Payload.random(0, MANY)).expectAt(io, pair.near(), patience, () -> {

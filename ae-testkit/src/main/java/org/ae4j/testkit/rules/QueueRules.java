@@ -14,7 +14,7 @@ import org.ae4j.AeIo;
 import org.ae4j.testkit.Capability;
 import org.junit.jupiter.api.Test;
 
-/** I17: what a call has taken arrives in its place, even if the backend keeps it in a queue of its own for a while. */
+/** I2: what a call has taken arrives in its place, even if the backend keeps it in a queue of its own for a while. */
 public abstract class QueueRules extends Rules {
     private static final int CHUNK = 10_000;
     /** The stream repeats after this many bytes, which no buffer's size divides. */
@@ -29,7 +29,7 @@ public abstract class QueueRules extends Rules {
     }
 
     @Test
-    void i17_shutdownOutputOvertakesNoByte() throws IOException {
+    void i2_shutdownOutputOvertakesNoByte() throws IOException {
         for (Pair pair : new Pair[] {fds.narrowTcpPair(), fds.pair()}) {
             fill(from -> io.write(pair.far(), from));
             io.shutdownOutput(pair.far());
@@ -38,7 +38,7 @@ public abstract class QueueRules extends Rules {
     }
 
     @Test
-    void i17_norDoesClose() throws IOException {
+    void i2_norDoesClose() throws IOException {
         for (Pair pair : new Pair[] {fds.narrowTcpPair(), fds.pair(), fds.pipe()}) {
             fill(from -> io.write(pair.far(), from));
             fds.close(pair.far());
@@ -47,7 +47,7 @@ public abstract class QueueRules extends Rules {
     }
 
     @Test
-    void i17_whatALoopHasTakenOutlivesIt() throws IOException {
+    void i2_whatALoopHasTakenOutlivesIt() throws IOException {
         Pair pair = fds.narrowTcpPair();
         AeEventLoop former = closeAfterTest(newLoop());
         fill(from -> former.io().write(pair.far(), from));
@@ -57,7 +57,7 @@ public abstract class QueueRules extends Rules {
     }
 
     @Test
-    void i17_oneKindOfWriteDoesNotOvertakeAnother() throws IOException {
+    void i2_oneKindOfWriteDoesNotOvertakeAnother() throws IOException {
         Pair pair = fds.narrowTcpPair();
         for (int i = 0; i < 3; i++) {
             fill(from -> io.write(pair.far(), from));
@@ -70,7 +70,7 @@ public abstract class QueueRules extends Rules {
     }
 
     @Test
-    void i17_norDoesAFile() throws IOException {
+    void i2_norDoesAFile() throws IOException {
         int file = fds.own(requireImplemented(() -> io.memoryFile(Payload.random(0, PERIOD))));
         Pair pair = fds.narrowTcpPair();
         fill(from -> io.write(pair.far(), from));
@@ -81,7 +81,7 @@ public abstract class QueueRules extends Rules {
     }
 
     @Test
-    void i17_whatAClosedFdHadTakenDoesNotGoToItsNumbersNextOwner() throws IOException {
+    void i2_whatAClosedFdHadTakenDoesNotGoToItsNumbersNextOwner() throws IOException {
         Pair old = fds.highPair();
         fds.fill(old.near());
         fds.close(old);
@@ -91,7 +91,7 @@ public abstract class QueueRules extends Rules {
     }
 
     @Test
-    void i17_datagramsThatWereSentOutliveTheirSocket() throws IOException {
+    void i2_datagramsThatWereSentOutliveTheirSocket() throws IOException {
         require(Capability.DATAGRAMS);
         int receiver = fds.own(io.bindDatagram(ANY_PORT)), sender = fds.own(io.bindDatagram(ANY_PORT));
         SocketAddress address = io.localAddress(receiver);

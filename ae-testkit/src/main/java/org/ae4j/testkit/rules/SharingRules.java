@@ -17,13 +17,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Phaser;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
 import org.ae4j.AeIo;
 import org.ae4j.testkit.Capability;
 import org.junit.jupiter.api.Test;
 
-/** S7: loops on different threads share nothing that a program can see, such as a static buffer. */
+/** S4: loops on different threads share nothing that a program can see, such as a static buffer. */
 public abstract class SharingRules extends Rules {
-    private static final int LOOPS = 3, ROUNDS = 300;
+    private static final int LOOPS = 3, ROUNDS = 200;
     /** Large enough that most of a call's time goes on its bytes, and small enough that no write is short. */
     private static final int SIZE = 4_000;
 
@@ -40,7 +42,7 @@ public abstract class SharingRules extends Rules {
     }
 
     @Test
-    void s7_loopsOnSeveralThreadsReadAndWriteTheirOwnBytes() throws IOException {
+    void s4_loopsOnSeveralThreadsReadAndWriteTheirOwnBytes() throws IOException {
         inEveryLane(lane -> {
             Pair pair = lane.fds.pair();
             List<ByteBuffer> kinds = Buffers.writable(lane.bytes(SIZE));
@@ -55,7 +57,7 @@ public abstract class SharingRules extends Rules {
     }
 
     @Test
-    void s7_soDoTheirGatheringWrites() throws IOException {
+    void s4_soDoTheirGatheringWrites() throws IOException {
         inEveryLane(lane -> {
             Pair pair = lane.fds.pair();
             return () -> {
@@ -67,7 +69,7 @@ public abstract class SharingRules extends Rules {
     }
 
     @Test
-    void s7_soDoTheirTransfers() throws IOException {
+    void s4_soDoTheirTransfers() throws IOException {
         inEveryLane(lane -> {
             Pair source = lane.fds.pair(), target = lane.fds.pair();
             ByteBuffer rest = ByteBuffer.allocate(SIZE);
@@ -84,7 +86,7 @@ public abstract class SharingRules extends Rules {
     }
 
     @Test
-    void s7_soDoTheirDatagrams() throws IOException {
+    void s4_soDoTheirDatagrams() throws IOException {
         require(Capability.DATAGRAMS);
         inEveryLane(lane -> {
             int socket = lane.fds.own(lane.io.bindDatagram(ANY_PORT));
@@ -100,7 +102,7 @@ public abstract class SharingRules extends Rules {
     }
 
     @Test
-    void s7_loopsOnSeveralThreadsGetTheirOwnAnswers() throws IOException {
+    void s4_loopsOnSeveralThreadsGetTheirOwnAnswers() throws IOException {
         inEveryLane(lane -> {
             Pair pair = lane.fds.tcpPair();
             SocketAddress near = lane.io.localAddress(pair.near());
@@ -118,7 +120,7 @@ public abstract class SharingRules extends Rules {
     }
 
     @Test
-    void s7_pollersOnSeveralThreadsReportTheirOwnFds() throws IOException {
+    void s4_pollersOnSeveralThreadsReportTheirOwnFds() throws IOException {
         inEveryLane(lane -> {
             BarePoller poller = barePoller();
             int fd = lane.fds.readyPair().near();
@@ -131,7 +133,7 @@ public abstract class SharingRules extends Rules {
     }
 
     @Test
-    void s7_aPollInTheMiddleOfAnotherChangesNoneOfItsReports() throws IOException {
+    void s4_aPollInTheMiddleOfAnotherChangesNoneOfItsReports() throws IOException {
         BarePoller one = barePoller(), other = barePoller();
         Map<Integer, Integer> ofOne = watchTwoReadyFds(one), ofOther = watchTwoReadyFds(other);
         CompletableFuture<Boolean> begun = new CompletableFuture<>(), done = new CompletableFuture<>();
@@ -181,15 +183,26 @@ public abstract class SharingRules extends Rules {
             afterTest(lane.fds::closeAll);
             rounds.add(work.prepare(lane));
         }
+        // The first loop naps between its rounds, so that it breaks into the others' calls even on one core.
+        AtomicBoolean over = new AtomicBoolean();
         Phaser start = new Phaser(LOOPS);
-        List<Worker> workers = rounds.stream()
-                .map(round -> Worker.start(() -> {
-                    start.arriveAndAwaitAdvance();
-                    for (int i = 0; i < ROUNDS; i++) {
+        List<Worker> workers = new ArrayList<>();
+        for (Step round : rounds) {
+            boolean naps = workers.isEmpty();
+            workers.add(Worker.start(() -> {
+                start.arriveAndAwaitAdvance();
+                try {
+                    for (int i = 0; !over.get() && (!naps || i < ROUNDS); i++) {
                         round.run();
+                        if (naps) {
+                            LockSupport.parkNanos(1);
+                        }
                     }
-                }))
-                .toList();
+                } finally {
+                    over.set(true);
+                }
+            }));
+        }
         // If one fails, the others must still end before their descriptors are closed.
         assertAll(workers.stream().map(worker -> () -> join(worker, "each loop to finish its rounds")));
     }

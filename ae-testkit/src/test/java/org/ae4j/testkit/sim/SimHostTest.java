@@ -68,8 +68,10 @@ class SimHostTest extends HostFixture {
 
     @Test
     void aCrashThatAFutureSwallowsLetsNoOtherCallbackRun() {
-        var unused = a.loop().scheduler().schedule(a::crash, 1, SECONDS);
-        a.loop().after(SECOND, () -> calls.add("next timer"));
+        a.loop().execute(() -> {
+            var unused = a.loop().scheduler().schedule(a::crash, 1, SECONDS);
+            a.loop().after(SECOND, () -> calls.add("next timer"));
+        });
         a.loop().onClose(() -> calls.add("close action"));
         sim.advance(ofSeconds(2));
         assertFalse(a.isUp());

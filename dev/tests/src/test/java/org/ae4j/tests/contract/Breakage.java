@@ -367,16 +367,16 @@ enum Breakage {
     }),
 
     STAGES_THE_WRITES_OF_ALL_LOOPS_IN_ONE_BUFFER(
-            "s7_loopsOnSeveralThreadsReadAndWriteTheirOwnBytes", "the first that differs", Sharing.staging("write")),
+            "s4_loopsOnSeveralThreadsReadAndWriteTheirOwnBytes", "the first that differs", Sharing.staging("write")),
 
     STAGES_THE_DATAGRAMS_OF_ALL_LOOPS_IN_ONE_BUFFER(
-            "s7_soDoTheirDatagrams", "the first that differs", Sharing.staging("send")),
+            "s4_soDoTheirDatagrams", "the first that differs", Sharing.staging("send")),
 
     KEEPS_THE_ADDRESSES_OF_ALL_LOOPS_IN_ONE_PLACE(
-            "s7_loopsOnSeveralThreadsGetTheirOwnAnswers", "its own address", Sharing.answering("localAddress")),
+            "s4_loopsOnSeveralThreadsGetTheirOwnAnswers", "its own address", Sharing.answering("localAddress")),
 
     KEEPS_THE_EVENTS_OF_ALL_POLLERS_IN_ONE_ARRAY(
-            "s7_aPollInTheMiddleOfAnotherChangesNoneOfItsReports", "its own ready fds", Sharing::reporting),
+            "s4_aPollInTheMiddleOfAnotherChangesNoneOfItsReports", "its own ready fds", Sharing::reporting),
 
     COUNTS_ONLY_WHAT_IS_UNSENT("i9_whatIsInFlightCounts", "not yet acknowledged", real -> new WrappedPoller(real) {
         // On loopback, a few bytes are always sent at once.
@@ -387,11 +387,11 @@ enum Breakage {
     }),
 
     SHUTDOWN_OVERTAKES_ITS_QUEUE(
-            "i17_shutdownOutputOvertakesNoByte", "before the end", QueueingPoller.overtakenBy("shutdownOutput")),
+            "i2_shutdownOutputOvertakesNoByte", "before the end", QueueingPoller.overtakenBy("shutdownOutput")),
 
-    CLOSE_OVERTAKES_ITS_QUEUE("i17_norDoesClose", "before the end", QueueingPoller.overtakenBy("close")),
+    CLOSE_OVERTAKES_ITS_QUEUE("i2_norDoesClose", "before the end", QueueingPoller.overtakenBy("close")),
 
-    A_FILE_OVERTAKES_ITS_QUEUE("i17_norDoesAFile", "the first that differs", QueueingPoller.overtakenBy("sendFile")),
+    A_FILE_OVERTAKES_ITS_QUEUE("i2_norDoesAFile", "the first that differs", QueueingPoller.overtakenBy("sendFile")),
 
     LOSES_UPDATES_PAST_4096(
             "s1_noUpdateIsLostAmongThousandsBetweenTwoPolls",
