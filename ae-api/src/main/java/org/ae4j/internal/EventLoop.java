@@ -69,8 +69,8 @@ public final class EventLoop implements AeEventLoop, AeDrivenLoop {
         timers = new TimeEvents(this, clock, callbacks, meter);
         scheduler = new Scheduler(this, clock);
         pass = new Pass(beforeSleep, poller, afterSleep, files, tasks, timers, waker, clock, meter, callbacks);
-        lifecycle = new Lifecycle(
-                ownership, pass, waker, meter, callbacks, tasks, beforeSleep, scheduler, timers, files);
+        lifecycle =
+                new Lifecycle(ownership, pass, waker, meter, callbacks, tasks, beforeSleep, scheduler, timers, files);
         io = new CheckedIo(poller.io(), ownership, files);
     }
 

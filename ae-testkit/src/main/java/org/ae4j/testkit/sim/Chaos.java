@@ -9,7 +9,6 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.PriorityQueue;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.ae4j.testkit.sim.Plan.Disruption;
@@ -20,8 +19,6 @@ final class Chaos {
     private static final int MOST_STARTS = 100;
     /** How far ahead a trap may lie, in forces or changes. Half lie near, where the exchange under way will reach them. */
     private static final int NEAR_TRAP = 4, FAR_TRAP = 4_096;
-
-    private record Step(long time, long order, Runnable action) {}
 
     /** Until this time a host crashes after each force, and stays down for so long. */
     private record Haunting(long until, long downtime) {}
@@ -34,12 +31,11 @@ final class Chaos {
     private final Dice dice;
     private final long length;
     private final long end;
-    private final PriorityQueue<Step> steps =
-            new PriorityQueue<>(Comparator.comparingLong(Step::time).thenComparingLong(Step::order));
     private final Set<Host> restarting = new HashSet<>();
     private final Map<Host, Haunting> hauntings = new HashMap<>();
     private @Nullable Runnable afterNextDeath;
-    private long scheduled;
+    /** An exception may end the chaos early, and the steps that are left must then do nothing. */
+    private boolean over;
 
     Chaos(Network network, Scheduler scheduler, List<Host> hosts, long nanos, Dice dice) {
         this.network = network;
@@ -66,14 +62,14 @@ final class Chaos {
                 record.carryOut(number, timeline.now(), () -> strike(disruption, victim));
             });
         }
-        while (timeline.now() < end) {
-            long next = nextStep();
-            // A trap that springs schedules a restart, which may come before the step that was next.
-            if (scheduler.runUntil(() -> hasNewDeath() || nextStep() < next, Math.max(0, next - timeline.now()))) {
-                hosts.stream().filter(host -> !host.isUp()).forEach(this::onDeath);
-            } else if (next < end) {
-                steps.remove().action.run();
+        try {
+            while (timeline.now() < end) {
+                if (scheduler.runUntil(this::hasNewDeath, end - timeline.now())) {
+                    hosts.stream().filter(host -> !host.isUp()).forEach(this::onDeath);
+                }
             }
+        } finally {
+            over = true;
         }
     }
 
@@ -229,10 +225,6 @@ final class Chaos {
         return downtime;
     }
 
-    private long nextStep() {
-        return steps.isEmpty() ? end : Math.min(end, steps.element().time);
-    }
-
     private boolean hasNewDeath() {
         for (Host host : hosts) {
             if (!host.isUp() && !restarting.contains(host)) {
@@ -293,7 +285,16 @@ final class Chaos {
         return some.stream().map(Host::name).collect(joining(" and "));
     }
 
+    /** The scheduler runs the step, so that it can fall in the middle of a slow force. */
     private void schedule(long delay, Runnable action) {
-        steps.add(new Step(timeline.after(delay), scheduled++, action));
+        long time = timeline.after(delay);
+        if (time < end) {
+            scheduler.runAt(time, () -> {
+                // A call that blocks may have moved the clock past the end.
+                if (!over && timeline.now() < end) {
+                    action.run();
+                }
+            });
+        }
     }
 }
