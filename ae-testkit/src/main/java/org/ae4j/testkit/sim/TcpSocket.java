@@ -35,6 +35,7 @@ final class TcpSocket extends StreamSocket {
     private Link link;
     private State state = State.OPEN;
     private long received;
+    private long announcedWindowEnd;
     private boolean inputEnded;
     /** The program has closed the socket, which goes on sending what it holds. */
     private boolean orphaned;
@@ -86,7 +87,10 @@ final class TcpSocket extends StreamSocket {
         checkConnectDidNotFail();
         if (unread() > 0 || !into.hasRemaining()) {
             int count = takeInput(into);
-            acknowledge();
+            // As on Linux, a read is announced only once the peer believes that half of the window is used up.
+            if (2 * (announcedWindowEnd - received) <= receiveBuffer()) {
+                acknowledge();
+            }
             return count;
         }
         // The end of the stream hides a reset that follows it.
@@ -291,6 +295,7 @@ final class TcpSocket extends StreamSocket {
         if (state == State.OPEN) {
             long position = received + (inputEnded ? 1 : 0);
             long windowEnd = received - unread() + receiveBuffer();
+            announcedWindowEnd = windowEnd;
             link.send(() -> peer.onAcknowledgement(position, windowEnd));
         }
     }
