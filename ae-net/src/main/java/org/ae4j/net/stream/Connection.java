@@ -1307,7 +1307,7 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
         try {
             step.run(this);
         } catch (Exception e) {
-            connections.loop().io().noteCaught(e);
+            connections.sockets().noteCaught(e);
             fail(e);
         } catch (Error e) {
             fail(e);

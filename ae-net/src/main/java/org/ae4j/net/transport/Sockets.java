@@ -30,4 +30,9 @@ public record Sockets(AeEventLoop loop, AeIo io, Workspace workspace) {
             io.close(fd);
         }
     }
+
+    /** Tells the backend of an exception that a handler has thrown, for its trace. */
+    public void noteCaught(Exception thrown) {
+        io.noteCaught(thrown);
+    }
 }
