@@ -1,7 +1,8 @@
 package org.ae4j.testkit;
 
 /**
- * Something that a {@link SimBackend} does to a program, at moments drawn from its seed. Any thread may use it.
+ * Something that a {@link SimBackend} does to a program, at moments drawn from its seed. Each connection and each disk
+ * draws its own odds, so some are calm and others are not. Any thread may use it.
  *
  * <pre>{@code
  * SimBackend sim = new SimBackend(17, Set.of(Fault.LATENCY, Fault.SHORT_READS));
@@ -18,7 +19,10 @@ public enum Fault {
     SHUFFLED_READINESS,
     /** A TCP connection is reset at both ends. */
     RESETS,
-    /** A listener refuses a connect, or {@code accept} throws and leaves the connection waiting. */
+    /**
+     * A listener refuses a connect, or {@code accept} throws and leaves the connection waiting. {@code ae-net} logs that as
+     * "Too many open files", to the logger {@code org.ae4j.net}.
+     */
     REFUSED_ACCEPTS,
     /** A TCP connection or a UDP socket is cut off for up to a minute. TCP's bytes wait, and datagrams are lost. */
     PARTITIONS,

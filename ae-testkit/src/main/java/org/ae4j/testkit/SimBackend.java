@@ -29,13 +29,54 @@ import org.junit.jupiter.api.function.ThrowingConsumer;
  * });
  * }</pre>
  *
- * <p>It is also a backend, for {@link org.ae4j.Ae.Builder#backend(AeBackend)}. Loops that are built on it share one
- * machine outside all hosts, which never crashes.
+ * <p>It is also a backend, for {@link org.ae4j.Ae.Builder#backend(AeBackend)}, though it is never discovered. Loops that
+ * are built on it share one machine outside all hosts, which never crashes and has every IP address that no host has. Hosts
+ * see it at 10.255.255.254. It passes the conformance suite without {@code OS_DESCRIPTORS}, {@code OS_NETWORK}, {@code
+ * SIGNALS} and {@code REAL_TIME}.
+ *
+ * <p>Any thread may call it until it has hosts, but a seed gives the same run only if one thread does everything. Loops on
+ * several threads each move the clock without regard to the others' timers.
+ *
+ * <h2>Time</h2>
  *
  * <p>Time moves only in {@link #advance}, {@link #runUntil} and {@link #runChaos}, or when a loop waits, which jumps to
- * the next deadline. A wait with no limit and nothing in flight blocks until another thread ends it.
+ * the next deadline. A wait with no limit and nothing in flight blocks until another thread ends it. A callback that waits,
+ * in {@code await} or a nested pass, moves the clock while every other loop stands still. So does closing a loop that has
+ * unacknowledged output, for up to 100 ms. The real time taken depends on the number of events, and not on the simulated
+ * time or on idle sockets.
  *
- * <p>Any thread may call it until it has hosts, but a seed gives the same run only if one thread does everything.
+ * <h2>The network</h2>
+ *
+ * <p>Each host has its own ports, loopback and Unix paths, and a new descriptor gets the lowest number that is free on it.
+ * {@code AeClient} resolves the hosts' names, {@code localhost} and literal addresses, and fails any other name with {@code
+ * UnknownHostException}. With no hosts, it asks the real resolver. An address where nobody listens refuses. TCP behaves
+ * as on Linux:
+ *
+ * <ul>
+ *   <li><b>Buffers.</b> {@code SO_SNDBUF} and {@code SO_RCVBUF} are 32 KiB by default. Bytes stay in the send queue, and
+ *       count in {@code unacknowledged}, until they are acknowledged. A write takes whatever room there is, but the socket
+ *       is {@code WRITABLE} only with a third of its send buffer free.
+ *   <li><b>Packets.</b> Acknowledgements and window updates cross the network as data does, so latency and partitions
+ *       delay them. A read causes an update only once the peer has used half of the window.
+ *   <li><b>Closing.</b> A closed socket goes on sending its queue, and then its end. It resets instead, and drops what is
+ *       unsent, if it has unread input or {@code SO_LINGER} 0, or when data reaches it.
+ *   <li><b>After a reset</b> what had arrived can be read. The reset is thrown once, by {@code read}, {@code write} or
+ *       {@code unacknowledged}; then reads return -1 and writes throw "Broken pipe". {@code read} does not show a reset that
+ *       follows the peer's end. {@code remoteAddress} throws after a reset, or once both sides have ended.
+ *   <li><b>Connecting.</b> A listener holds one connection more than its backlog. A connect that gets no answer fails
+ *       after 127 seconds; at a full backlog it is tried again after 1, 2, 4 ... seconds. One whose local address is its
+ *       destination connects to itself. Free ports are given out in turn, from 32,769.
+ *   <li><b>Binding.</b> Sockets with {@code SO_REUSEADDR} may share an address until one of them listens. A listener has
+ *       the option by default.
+ * </ul>
+ *
+ * <p>A Unix address is only a name, and makes no file. A Unix connection has no packets. Each direction holds the sum of the
+ * two buffers, and is {@code WRITABLE} with three quarters free. A connect succeeds or throws at once, with {@code
+ * AeBacklogFullException} if the backlog is full. Closing with unread input resets the peer, who can still read all that
+ * was written.
+ *
+ * <p>There is no congestion control, keep-alive, {@code TIME_WAIT}, broadcast or multicast, and options for them are only
+ * stored. An open connection never gives up on a silent peer.
  */
 public final class SimBackend implements AeBackend, AutoCloseable {
     private final Simulation simulation;
@@ -55,13 +96,24 @@ public final class SimBackend implements AeBackend, AutoCloseable {
     }
 
     /**
-     * Runs a test once for each seed from 1 to {@code seeds}, on a new simulation that is closed afterwards. These system
-     * properties change that: {@code ae.sim.seed} runs one seed alone, {@code ae.sim.seeds} gives another number of seeds,
-     * {@code ae.sim.trace} names a file for the whole trace of the last seed run, and {@code ae.sim.twice} does as {@link
-     * #forEachSeedTwice}.
+     * Runs a test once for each seed from 1 to {@code seeds}, on a new simulation that is closed afterwards.
      *
-     * @throws AssertionError at the first failure, with the command that replays it and the last events. Its cause is
-     *     what the test threw
+     * <p>A seed that fails is shrunk: it runs again up to 1,000 times, with fewer disruptions and faults, for as long as it
+     * fails in the same way. That means one type of exception, thrown from one place, whose message has the same first
+     * words apart from values. So the test must keep no state from run to run.
+     *
+     * <p>These system properties change what runs:
+     *
+     * <ul>
+     *   <li>{@code ae.sim.seed} runs one seed alone, and {@code ae.sim.seeds} gives another number of seeds.
+     *   <li>{@code ae.sim.only} keeps only the disruptions and faults that a report has named.
+     *   <li>{@code ae.sim.shrink} is the most seconds to spend on shrinking: 20 by default, or 0 for a seed that runs alone.
+     *   <li>{@code ae.sim.trace} names a file for the whole trace of the last seed, before any shrinking.
+     *   <li>{@code ae.sim.twice} does as {@link #forEachSeedTwice}.
+     * </ul>
+     *
+     * @throws AssertionError at the first failure, with the disruptions that it needs, the command that replays them and
+     *     the last events. Its cause is what the test first threw
      */
     public static void forEachSeed(int seeds, Set<Fault> faults, ThrowingConsumer<SimBackend> test) {
         new SeedRunner(faults, simulation -> test.accept(new SimBackend(simulation)), false).run(seeds);
@@ -97,7 +149,11 @@ public final class SimBackend implements AeBackend, AutoCloseable {
      * Runs the open loops, on the calling thread, while this much time goes by. A loop gets a pass only when it has work.
      * Passes call both sleep procs, and each timer runs at exactly its deadline. What a pass throws ends the call.
      *
-     * <p>Work takes no time, except that passes begin to cost some once a loop has made 100,000 without a rest.
+     * <p>A loop has work when it has a ready descriptor, a due timer, a task or an action, or has been used from outside.
+     * So a flag that only a sleep proc looks at goes unseen, as on a real loop.
+     *
+     * <p>Work takes no time, so a loop that never sleeps would stop the clock. Passes therefore cost time after 100,000
+     * in a row: 1 microsecond each at first, and twice as much every 1,000 passes.
      *
      * @throws IllegalStateException if one of the loops is running, on this thread or another
      */
@@ -116,10 +172,22 @@ public final class SimBackend implements AeBackend, AutoCloseable {
     }
 
     /**
-     * As {@link #advance}, while the seed crashes, kills, restarts, pauses and partitions these hosts. Some crashes fall in
-     * or right after a {@code force}. An outage lasts up to a quarter of the time. Meanwhile each seed leaves out
-     * about half of the faults, so that some runs are calm enough to make progress. At the end all of these hosts are up,
-     * and no partition is left.
+     * As {@link #advance}, while the seed disrupts these hosts about 8 to 64 times. The times and kinds are planned
+     * beforehand, so a change in the program moves none. Half of the disruptions aim at the host that has sent most, which
+     * is usually the leader. Each seed leaves out about half of the faults meanwhile, and uses up to three of these kinds:
+     *
+     * <ul>
+     *   <li>One host is crashed, killed or paused, for up to a quarter of the time. Half of the restarts come at once.
+     *   <li>All crash together.
+     *   <li>One is crashed or killed in any of its next 4,096 forces, or before any of its next 4,096 changes to a file or a
+     *       directory. The count may also start at a restart, so that it strikes during recovery.
+     *   <li>All but one crash inside a force, and the last one soon after.
+     *   <li>One crashes after each pass with a force, while it is the only link between two halves of the others.
+     *   <li>One is isolated, or one link is cut, in both directions or only one.
+     * </ul>
+     *
+     * <p>It restarts any of these hosts that goes down, for whatever reason. At the end all are up, and no partition is
+     * left.
      */
     public void runChaos(Collection<? extends SimHost> hosts, Duration time) {
         simulation.runChaos(hosts, time);
@@ -144,7 +212,7 @@ public final class SimBackend implements AeBackend, AutoCloseable {
         simulation.fail(requireNonNull(cause, "cause"));
     }
 
-    /** Replaces the faults, from now on. Turning {@code PARTITIONS} or {@code FULL_DISK} off also ends those under way. */
+    /** Replaces the faults, from now on. Turning one off also ends the partitions, full disks or drift that it has caused. */
     public void setFaults(Set<Fault> faults) {
         simulation.setFaults(faults);
     }

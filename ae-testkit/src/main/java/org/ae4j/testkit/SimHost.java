@@ -26,7 +26,17 @@ import org.ae4j.AeEventLoop;
  * }</pre>
  *
  * <p>When a host ends its own program, as with {@link #crash}, the call does not return: an {@link Error} unwinds the
- * callback, and the simulation goes on.
+ * callback, and the simulation goes on. So {@code finally} blocks run, and if something catches the error, as a future does,
+ * so does the rest of that one callback. Neither can reach a file or a socket. Work takes no time, so a crash from the test
+ * falls between two passes. The loop, connections and files of an earlier run throw an exception that says how that run
+ * ended, such as "host db crashed at 1.250000 s".
+ *
+ * <p>After a {@code stop()} the simulation finishes the pass and closes the loop, as a {@code main} would. An {@code
+ * IOException} from a disk fault that escapes from a callback or a set-up, wrapped or not, ends the program as {@link #kill}
+ * does, and the test goes on. Anything else that escapes fails the test. What an {@code AeHandler} throws only closes its
+ * connection, and is noted in the trace.
+ *
+ * <p>Each boot has its own origin of {@code loop.nanoTime()}, which may be negative. A restart after a kill is no new boot.
  */
 public interface SimHost {
     /** A host's program: what its {@code main} would do before it runs the loop. */
