@@ -37,6 +37,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.ae4j.AeIo;
+import org.ae4j.spi.AeDrivenLoop.Use;
 import org.jspecify.annotations.Nullable;
 
 /** A backend's I/O behind the checks of thread and argument that are the same for every backend. */
@@ -277,7 +278,7 @@ final class CheckedIo implements AeIo {
     }
 
     private AeIo open() {
-        ownership.checkUsable();
+        ownership.checkUsable(Use.LOOK);
         return io;
     }
 

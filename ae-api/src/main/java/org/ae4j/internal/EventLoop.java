@@ -149,7 +149,7 @@ public final class EventLoop implements AeEventLoop, AeDrivenLoop {
 
     @Override
     public void checkThread() {
-        ownership.check();
+        ownership.check(Use.LOOK);
     }
 
     @Override
@@ -320,7 +320,7 @@ public final class EventLoop implements AeEventLoop, AeDrivenLoop {
 
     @Override
     public <T> T attachment(Class<T> type, Function<AeEventLoop, ? extends T> factory) {
-        ownership.checkUsable();
+        ownership.checkUsable(Use.LOOK);
         // This cannot use computeIfAbsent, since a factory may ask for another attachment.
         Object attached = attachments.get(type);
         if (attached == null) {

@@ -72,9 +72,13 @@ final class Ownership {
 
     /** Every call that may change the loop starts here. It throws if another thread owns the loop. */
     void check() {
+        check(Use.CHANGE);
+    }
+
+    void check(Use use) {
         if (!isMine()) {
             checkNotOwnedByAnother();
-            gate.pass(Use.CHANGE);
+            gate.pass(use);
         }
     }
 
@@ -87,7 +91,11 @@ final class Ownership {
 
     /** Throws if another thread owns the loop, or if it is closed. */
     void checkUsable() {
-        check();
+        checkUsable(Use.CHANGE);
+    }
+
+    void checkUsable(Use use) {
+        check(use);
         if (closed) {
             throw closedError();
         }

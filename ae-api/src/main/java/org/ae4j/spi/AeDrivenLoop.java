@@ -14,6 +14,8 @@ import java.util.function.Consumer;
 public interface AeDrivenLoop {
     /** What passes through the gate. */
     enum Use {
+        /** A call that gives the loop no work, such as {@code checkThread}, is starting while no thread runs it. */
+        LOOK,
         /** A call that may change the loop is starting, while no thread runs it. */
         CHANGE,
         /** A task has been offered, by any thread. */

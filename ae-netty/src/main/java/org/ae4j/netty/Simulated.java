@@ -16,7 +16,6 @@ import java.util.logging.Handler;
 import java.util.logging.LogRecord;
 import java.util.logging.Logger;
 import org.ae4j.AeEventLoop;
-import org.ae4j.spi.AeDrivenLoop;
 import org.jspecify.annotations.Nullable;
 
 /** What a loop needs in the simulator: a failed assertion must end the test, and a crash must free the host's buffers. */
@@ -66,7 +65,12 @@ final class Simulated {
             ALL.add(this);
         }
         loop.onClose(() -> ended = true);
-        ((AeDrivenLoop) loop).onDiscard(this::crash);
+        // A crash runs no close action.
+        loop.onRelease(() -> {
+            if (!ended) {
+                crash();
+            }
+        });
     }
 
     /** A set-up and a test share the loop's thread. Counting them as the loop makes a blocking wait fail, and not hang. */

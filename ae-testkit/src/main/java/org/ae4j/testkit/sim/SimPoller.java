@@ -137,8 +137,13 @@ final class SimPoller implements AePoller {
             abandoned = true;
             try {
                 loop().close();
-            } catch (SimProcess.Ended expected) {
-                // The loop had callbacks left to run.
+            } catch (SimProcess.Ended refusal) {
+                // That only says that callbacks were left. What a library's release has thrown comes with it.
+                for (Throwable other : refusal.getSuppressed()) {
+                    if (!(other instanceof SimProcess.Ended)) {
+                        throw new AssertionError(other);
+                    }
+                }
             }
         }
     }
@@ -174,7 +179,7 @@ final class SimPoller implements AePoller {
             refuse(use);
         } else if (use == Use.CALLBACK) {
             calledSincePoll = true;
-        } else {
+        } else if (use != Use.LOOK) {
             if (use == Use.STOP) {
                 stopped = true;
             }
@@ -188,7 +193,7 @@ final class SimPoller implements AePoller {
         switch (use) {
             case CALLBACK -> throw new SimProcess.Ended(process.fate());
             case TASK -> throw new RejectedExecutionException(process.fate());
-            case CHANGE -> process.checkAlive();
+            case LOOK, CHANGE -> process.checkAlive();
             case STOP -> {}
         }
     }

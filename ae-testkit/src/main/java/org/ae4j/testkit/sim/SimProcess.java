@@ -35,7 +35,7 @@ final class SimProcess {
         private static final long serialVersionUID = 1;
 
         Ended(String fate) {
-            super(fate + ": let this error through, so that none of its code runs", null, false, false);
+            super(fate + ": let this error through, so that none of its code runs", null, true, false);
         }
     }
 

@@ -35,6 +35,22 @@ class SimChecksTest extends HostFixture {
     }
 
     @Test
+    void anInvariantThatOnlyLooksAtALoopGivesItNoPass() {
+        sim.invariant(a.loop()::checkThread);
+        sim.advance(SECOND);
+        assertEquals(1, a.loop().stats().passes());
+    }
+
+    @Test
+    void whatAReleaseThrowsAtACrashIsNotLostAmongTheRefusedCallbacks() {
+        a.loop().onClose(() -> {});
+        a.loop().onRelease(() -> {
+            throw new AssertionError("a leak");
+        });
+        assertFails(AssertionError.class, "a leak", a::crash);
+    }
+
+    @Test
     void anInvariantRunsBetweenThePassesOfALoopThatRunsByItself() {
         AeEventLoop loop = Ae.builder().backend(sim).build();
         sim.invariant(() -> assertFalse(broken, "it is broken"));
