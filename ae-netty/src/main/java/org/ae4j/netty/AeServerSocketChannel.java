@@ -266,10 +266,10 @@ public final class AeServerSocketChannel extends AbstractServerChannel implement
 
         @Override
         protected void autoReadCleared() {
-            if (isRegistered() && eventLoop().inEventLoop()) {
+            if (isRegistered() && !eventLoop().inEventLoop()) {
+                eventLoop().execute(this::autoReadCleared);
+            } else if (isRegistered() && !isAutoRead()) {
                 stopAccepting();
-            } else if (isRegistered()) {
-                eventLoop().execute(AeServerSocketChannel.this::stopAccepting);
             }
         }
     }

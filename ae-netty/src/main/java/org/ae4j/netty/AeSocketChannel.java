@@ -59,9 +59,11 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings({"exports", "FutureReturnValueIgnored"}) // Users need not have JSpecify. Netty's futures chain.
 public final class AeSocketChannel extends AbstractChannel implements SocketChannel {
     private static final ChannelMetadata METADATA = new ChannelMetadata(false, 16);
-    /** A bootstrap's channel gets input while it is not writable, as Netty's own do. */
-    private static final AeConnectionOptions BOOTSTRAP =
-            AeConnectionOptions.defaults().withFullDuplex(true);
+    /** Like Netty's own, a bootstrap's channel gets input while it is not writable, and leaves limits to its handlers. */
+    private static final AeConnectionOptions BOOTSTRAP = AeConnectionOptions.defaults()
+            .withFullDuplex(true)
+            .withMaxOutput(1 << 30)
+            .withMaxTotal(1L << 50);
 
     private final SocketConfig config = new SocketConfig(this);
     private volatile @Nullable ServerSocketChannel parent;
@@ -180,7 +182,14 @@ public final class AeSocketChannel extends AbstractChannel implements SocketChan
     public ChannelFuture shutdownOutput(ChannelPromise promise) {
         return ifActive(promise, c -> {
             outputShutdown = true;
-            whenSent(() -> ((Transport) unsafe()).shutdownOutput(promise));
+            whenSent(() -> {
+                Throwable lost = requireNonNull(outbound).failure();
+                if (lost == null) {
+                    ((Transport) unsafe()).shutdownOutput(promise);
+                } else {
+                    promise.tryFailure(lost);
+                }
+            });
         });
     }
 
@@ -242,8 +251,12 @@ public final class AeSocketChannel extends AbstractChannel implements SocketChan
                 AeServer.serve(loop().ae(), socket.fd(), socket.remote(), BOOTSTRAP, link());
             }
             loop().closeWithLoop(this, connection == null);
-        } catch (IOException e) {
-            promise.setFailure(e);
+        } catch (IOException shuttingDown) {
+            // This is how a listener learns of it. Its client must not take the close for an empty reply.
+            accepted = null;
+            requireNonNull(socket).close(true);
+            requireNonNull(parent).close();
+            promise.setFailure(shuttingDown);
             return;
         }
         promise.setSuccess();
@@ -310,8 +323,8 @@ public final class AeSocketChannel extends AbstractChannel implements SocketChan
         } else if (pending != null) {
             pending.attempt.cancel(false);
             pending.promise.tryFailure(new ClosedChannelException());
-        } else if (c != null && (resets || !requireNonNull(outbound).hand())) {
-            // A file that was cut short must not pass for a whole one.
+        } else if (c != null && (resets || !requireNonNull(outbound).letGo())) {
+            // A message that was cut short must not pass for a whole one, nor be read after its promise has failed.
             c.abort();
         } else if (c != null) {
             c.close();
@@ -332,8 +345,11 @@ public final class AeSocketChannel extends AbstractChannel implements SocketChan
 
     void stopReading() {
         onLoop(() -> {
-            readPending = false;
-            reading = false;
+            // If this came from another thread, the loop may have turned auto-read on again since.
+            if (!config.isAutoRead()) {
+                readPending = false;
+                reading = false;
+            }
         });
     }
 

@@ -27,6 +27,8 @@ final class Outbound implements Runnable, ChannelOutboundBuffer.MessageProcessor
     private static final int STEP = 256 << 10;
     /** Netty's queue can only be walked from its head. A long one waits for this share of new messages, or for progress. */
     private static final int MOST_SKIPPED_FOR_ONE = 64;
+    /** Netty's traffic shapers use the first flags. */
+    private static final int LAST_WRITABILITY_FLAG = 31;
 
     private final AeSocketChannel channel;
     private final AeConnection connection;
@@ -42,10 +44,11 @@ final class Outbound implements Runnable, ChannelOutboundBuffer.MessageProcessor
     /** How many of the queue's messages the last walk has seen. */
     private int walked;
 
-    /** Large messages whose own bytes the connection still reads, even if the channel has closed. Null if there is none. */
+    /** Large messages whose own bytes the connection still reads. Null if there is none. */
     private @Nullable Queue<ByteBuf> lent;
 
     private boolean due;
+    private boolean catchingUp;
     private @Nullable Throwable failure;
     private @Nullable Ending ending;
 
@@ -71,8 +74,31 @@ final class Outbound implements Runnable, ChannelOutboundBuffer.MessageProcessor
     void flush() {
         if (isWorthAWalk()) {
             hand();
+        } else if (!catchingUp) {
+            // A loop that closes still runs its tasks before its last write.
+            catchingUp = true;
+            channel.eventLoop().execute(this::catchUp);
         }
         runAfterFlush();
+    }
+
+    private void catchUp() {
+        catchingUp = false;
+        if (connection.isWritable()) {
+            hand();
+            runAfterFlush();
+        }
+    }
+
+    /** Why flushed bytes were lost, or null if none were. */
+    @Nullable
+    Throwable failure() {
+        return failure;
+    }
+
+    /** Hands over the rest, and returns whether the connection now has all of it in bytes of its own. */
+    boolean letGo() {
+        return hand() && lent == null;
     }
 
     private boolean isWorthAWalk() {
@@ -93,7 +119,7 @@ final class Outbound implements Runnable, ChannelOutboundBuffer.MessageProcessor
     }
 
     /** Gives the connection all that it can take, and returns whether that was everything. */
-    boolean hand() {
+    private boolean hand() {
         cursor = removed - queue.currentProgress();
         walked = queue.size();
         try {
@@ -229,7 +255,8 @@ final class Outbound implements Runnable, ChannelOutboundBuffer.MessageProcessor
     void finish(Throwable cause) {
         await();
         removeSent();
-        failAll(failure == null ? cause : failure);
+        failure = failure == null ? cause : failure;
+        failAll(failure);
         endIfDue();
     }
 
@@ -251,6 +278,10 @@ final class Outbound implements Runnable, ChannelOutboundBuffer.MessageProcessor
     }
 
     private void failAll(Throwable cause) {
+        if (!queue.isEmpty()) {
+            // Otherwise each removal would invite the handler to fill the queue again.
+            queue.setUserDefinedWritability(LAST_WRITABILITY_FLAG, false);
+        }
         while (!queue.isEmpty()) {
             queue.remove(cause);
         }
@@ -276,6 +307,10 @@ final class Outbound implements Runnable, ChannelOutboundBuffer.MessageProcessor
     void releaseAfterCrash() {
         if (lent != null) {
             lent.forEach(ByteBuf::release);
+        }
+        if (queue.totalPendingWriteBytes() == 0) {
+            // A queue that Netty has closed still points to its recycled entries.
+            return;
         }
         try {
             queue.addFlush();

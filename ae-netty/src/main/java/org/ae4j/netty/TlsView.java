@@ -45,6 +45,12 @@ final class TlsView extends SslHandler {
     }
 
     @Override
+    public Future<Channel> sslCloseFuture() {
+        return channel.eventLoop()
+                .newFailedFuture(new UnsupportedOperationException("ae-net reports close_notify as the end of the input"));
+    }
+
+    @Override
     public Future<Channel> renegotiate(Promise<Channel> promise) {
         return promise.setFailure(new UnsupportedOperationException("ae-net does not renegotiate TLS"));
     }

@@ -19,9 +19,12 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelException;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.DefaultFileRegion;
 import io.netty.channel.EventLoop;
+import io.netty.channel.EventLoopGroup;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.handler.ssl.ApplicationProtocolNegotiationHandler;
 import io.netty.handler.ssl.SslHandler;
@@ -43,6 +46,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManager;
@@ -193,6 +197,106 @@ class ChannelTest {
     }
 
     @Test
+    void aResetDoesNotInviteAProducerToRefillTheQueue() throws Exception {
+        SocketChannel channel = open();
+        AtomicInteger refills = new AtomicInteger();
+        channel.pipeline().addFirst(new ChannelInboundHandlerAdapter() {
+            @Override
+            public void channelWritabilityChanged(ChannelHandlerContext ctx) {
+                while (channel.isActive() && channel.isWritable() && refills.incrementAndGet() < 1000) {
+                    ctx.writeAndFlush(zeros(8192));
+                }
+            }
+        });
+        channel.writeAndFlush(zeros(TOO_MUCH));
+        peer.getInputStream().skipNBytes(1);
+        reset();
+        events.skipTo("inactive");
+        assertEquals(0, refills.get());
+    }
+
+    @Test
+    void manyFlushesAreSentByALoopThatClosesInTheSamePass() throws Exception {
+        SocketChannel channel = open();
+        channel.eventLoop().execute(() -> {
+            IntStream.range(0, 200).forEach(i -> channel.writeAndFlush(zeros(10)));
+            channel.eventLoop().shutdownGracefully();
+        });
+        assertEquals(2000, peer.getInputStream().readAllBytes().length);
+    }
+
+    @Test
+    void aLargeMessageThatACloseCutsShortIsLetGoAndResetsThePeer() throws Exception {
+        SocketChannel channel = open();
+        ChannelFuture written = channel.writeAndFlush(zeros(TOO_MUCH));
+        channel.close();
+        assertInstanceOf(IOException.class, written.await().cause());
+        assertThrows(SocketException.class, peer.getInputStream()::readAllBytes);
+    }
+
+    @Test
+    void shuttingTheOutputDownFailsIfTheOutputIsLost() throws Exception {
+        SocketChannel channel = open();
+        channel.writeAndFlush(zeros(TOO_MUCH));
+        ChannelFuture shut = channel.shutdownOutput();
+        peer.getInputStream().skipNBytes(1);
+        reset();
+        assertInstanceOf(IOException.class, shut.await().cause());
+    }
+
+    @Test
+    void theLastThreadToSetAutoReadDecides() throws Exception {
+        SocketChannel channel = open();
+        CompletableFuture<Void> cleared = new CompletableFuture<>();
+        channel.eventLoop().execute(() -> {
+            cleared.join();
+            channel.config().setAutoRead(true);
+        });
+        channel.config().setAutoRead(false);
+        cleared.complete(null);
+        channel.eventLoop().submit(() -> {}).sync();
+        peer.getOutputStream().write('a');
+        events.expect("registered", "active", "read a");
+    }
+
+    @Test
+    void aBootstrapsChannelQueuesMoreThanTheDefaultLimit() throws Exception {
+        peer.connect(listen(AeNetty.eventLoopGroup(group), events).localAddress());
+        SocketChannel channel = events.channel();
+        ByteBuf shared = zeros(TOO_MUCH);
+        IntStream.range(0, 40).forEach(i -> channel.writeAndFlush(shared.retainedDuplicate()));
+        shared.release();
+        peer.getInputStream().skipNBytes(TOO_MUCH);
+        assertTrue(channel.eventLoop().submit(channel::isActive).get());
+    }
+
+    @Test
+    void aListenerResetsAClientAndClosesOnceItsGroupShutsDown() throws Exception {
+        CompletableFuture<Object> told = new CompletableFuture<>();
+        Recorder lingers = new Recorder() {
+            @Override
+            public void userEventTriggered(ChannelHandlerContext ctx, Object event) {
+                told.complete(event);
+            }
+        };
+        Channel listener = listen(AeNetty.eventLoop(group.loops().get(0)), lingers);
+        peer.connect(listener.localAddress());
+        Channel first = lingers.channel();
+        CompletableFuture<Void> finished = CompletableFuture.runAsync(() -> group.shutdown(Duration.ofSeconds(30)));
+        told.get();
+        try (Socket late = new Socket()) {
+            assertThrows(SocketException.class, () -> {
+                late.connect(listener.localAddress());
+                late.getInputStream().read();
+            });
+        }
+        listener.closeFuture().sync();
+        first.close();
+        peer.close();
+        finished.get();
+    }
+
+    @Test
     void theServersOutputLimitHolds() throws Exception {
         SocketChannel channel = open(AeConnectionOptions.defaults().withMaxOutput(1 << 20));
         assertInstanceOf(
@@ -339,6 +443,21 @@ class ChannelTest {
         peer.setSoTimeout(30_000);
         peer.connect(server.address());
         return events.channel();
+    }
+
+    private static Channel listen(EventLoopGroup loops, Recorder handler) throws InterruptedException {
+        return new ServerBootstrap()
+                .group(loops)
+                .channel(AeServerSocketChannel.class)
+                .childHandler(new ChannelInitializer<>() {
+                    @Override
+                    protected void initChannel(Channel child) {
+                        child.pipeline().addLast(handler);
+                    }
+                })
+                .bind(ANY_PORT)
+                .sync()
+                .channel();
     }
 
     private void reset() throws IOException {

@@ -161,6 +161,19 @@ class SimulatedTest {
     }
 
     @Test
+    void aCrashSoonAfterACloseFreesNothingTwice() {
+        ByteBuf unflushed = Unpooled.buffer().writeZero(10);
+        List<Channel> channels = new ArrayList<>();
+        SimHost server = serve(sim, channels::add);
+        connect(sim, "client", server, channel -> {});
+        sim.advance(Duration.ofSeconds(1));
+        channels.get(0).write(unflushed);
+        channels.get(0).close();
+        server.crash();
+        assertEquals(0, unflushed.refCnt());
+    }
+
+    @Test
     void aBlockingSetUpFailsAndSaysWhy() {
         Exception refusal = assertThrows(
                 BlockingOperationException.class,
