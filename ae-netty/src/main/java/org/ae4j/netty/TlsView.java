@@ -47,7 +47,8 @@ final class TlsView extends SslHandler {
     @Override
     public Future<Channel> sslCloseFuture() {
         return channel.eventLoop()
-                .newFailedFuture(new UnsupportedOperationException("ae-net reports close_notify as the end of the input"));
+                .newFailedFuture(
+                        new UnsupportedOperationException("ae-net reports close_notify as the end of the input"));
     }
 
     @Override

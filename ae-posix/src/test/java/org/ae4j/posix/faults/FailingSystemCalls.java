@@ -34,8 +34,9 @@ import org.junit.jupiter.params.provider.EnumSource;
 public abstract class FailingSystemCalls<L> {
     private static final NativeLibrary<LibC> LIBC = NativeLibrary.libc(LibC.class);
     private static final Set<String> STREAM_CALLS = Set.of("read", "write", "recvfrom", "sendto");
-    /** Those that only macOS or some backends need, and the one that words a failure. */
-    private static final Set<String> NOT_REACHED = Set.of("pipe", "accept", "isatty", "fcntl", "strerror");
+    /** Those that only macOS or some backends need, and those that only put a failure or a user into words. */
+    private static final Set<String> NOT_REACHED =
+            Set.of("pipe", "accept", "isatty", "fcntl", "getpeereid", "strerror", "getpwuid_r", "getgrgid_r");
 
     public enum Failure {
         EINTR(Abi.EINTR),

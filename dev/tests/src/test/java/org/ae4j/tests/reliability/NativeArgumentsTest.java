@@ -20,10 +20,10 @@ class NativeArgumentsTest {
             "kqueue port_create",
             "close epoll_create1 isatty pipe strerror",
             "eventfd eventfd_write fstat listen memfd_create pipe2 shutdown timerfd_create",
-            "accept bind connect fcntl getpeername getsockname ioctl open poll port_dissociate read sendmsg socket"
-                    + " write writev",
+            "accept bind connect fcntl getpeereid getpeername getsockname ioctl open poll port_dissociate read sendmsg"
+                    + " socket write writev",
             "accept4 epoll_ctl epoll_wait pread sendfile socketpair timerfd_settime",
-            "getsockopt port_associate port_getn select setsockopt",
+            "getgrgid_r getpwuid_r getsockopt port_associate port_getn select setsockopt",
             "kevent recvfrom sendto splice");
 
     @Test
