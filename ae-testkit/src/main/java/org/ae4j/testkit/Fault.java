@@ -34,8 +34,10 @@ public enum Fault {
     FAILED_FORCE,
     /**
      * A {@code force} takes from 0.1 to 100 ms, and stores only what was written before it began. Meanwhile other hosts
-     * run, and so does the host's own loop if the force is in a {@linkplain SimHost#background background} task. It ends
-     * early if the time given to {@code advance} is up. In a set-up, or called by the test, it holds up every host.
+     * run, and so does the host's own loop if the force is in a {@linkplain SimHost#background background} task. A pause
+     * of the host prolongs it. So may a force that overlaps it, on any host, since the one that began last ends first. It
+     * ends early, even in a pause, when {@code advance} or {@code runUntil} is to return. In a set-up, or called by the
+     * test, it holds up every host.
      */
     SLOW_DISK,
     /**

@@ -164,6 +164,8 @@ public final class SimBackend implements AeBackend, AutoCloseable {
     /**
      * As {@link #advance}, but stops as soon as the condition holds. The condition is tested at the start, after every pass,
      * and whenever time has moved. So a test can stop between two passes that happen at the same instant.
+     * If it holds during a {@linkplain Fault#SLOW_DISK slow force}, the force ends early and its caller runs on to its end,
+     * so the condition may no longer hold when this returns true.
      *
      * @return false if the time ran out first
      */
@@ -196,7 +198,8 @@ public final class SimBackend implements AeBackend, AutoCloseable {
     /**
      * Adds a check that runs after each pass of any loop, in {@link #runChaos} too. It runs outside the program, so
      * nothing can swallow what it throws, which ends the seed as {@link #fail} does. It also runs after each background
-     * task, and waits while a callback is held up in a {@linkplain Fault#SLOW_DISK slow force}.
+     * task. A host may then be down, or be in the middle of a callback or a task that waits for a {@linkplain
+     * Fault#SLOW_DISK slow force}.
      */
     public void invariant(Runnable check) {
         simulation.invariant(requireNonNull(check, "check"));

@@ -33,8 +33,9 @@ import org.ae4j.AeEventLoop;
  *
  * <p>After a {@code stop()} the simulation finishes the pass and closes the loop, as a {@code main} would. An {@code
  * IOException} from a disk fault that escapes from a callback or a set-up, wrapped or not, ends the program as {@link #kill}
- * does, and the test goes on. Anything else that escapes fails the test. What an {@code AeHandler} throws only closes its
- * connection, and is noted in the trace.
+ * does, and the test goes on. Anything else that escapes fails the test. An {@code Exception} from an {@code AeHandler},
+ * even a disk fault's, only closes its connection and is noted in the trace, whereas an {@code Error}, such as a failed
+ * assertion, fails the test.
  *
  * <p>Each boot has its own origin of {@code loop.nanoTime()}, which may be negative. A restart after a kill is no new boot.
  */
@@ -157,7 +158,8 @@ public interface SimHost {
      *
      * <p>A task runs between passes, except that with {@link Fault#SLOW_DISK} the loop goes on while the task is in a force.
      * A lock that the task holds then does not keep the loop out, since both are the same thread. For the same reason, a
-     * callback that waits for a task hangs.
+     * callback that waits for a task hangs. A task that calls what only the loop's thread may call gets an {@link
+     * IllegalStateException}, unless a callback of that loop is in a slow force just then.
      *
      * @throws IllegalStateException if the host is down
      */

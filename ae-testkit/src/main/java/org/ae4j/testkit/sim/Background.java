@@ -50,7 +50,7 @@ final class Background implements Executor {
         } else {
             network.trace().add(process.machine().name(), "runs a background task", "");
             try {
-                process.execute(tasks.element());
+                process.executeInBackground(tasks.element());
             } finally {
                 tasks.remove();
                 if (!tasks.isEmpty()) {

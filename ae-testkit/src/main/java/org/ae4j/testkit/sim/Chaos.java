@@ -63,11 +63,13 @@ final class Chaos {
             });
         }
         try {
-            while (timeline.now() < end) {
-                if (scheduler.runUntil(this::hasNewDeath, end - timeline.now())) {
-                    hosts.stream().filter(host -> !host.isUp()).forEach(this::onDeath);
-                }
-            }
+            // Stopping the run for a death would cut short the forces that are under way.
+            scheduler.runUntil(
+                    () -> {
+                        noticeDeaths();
+                        return false;
+                    },
+                    Math.max(0, end - timeline.now()));
         } finally {
             over = true;
         }
@@ -225,13 +227,12 @@ final class Chaos {
         return downtime;
     }
 
-    private boolean hasNewDeath() {
+    private void noticeDeaths() {
         for (Host host : hosts) {
-            if (!host.isUp() && !restarting.contains(host)) {
-                return true;
+            if (!host.isUp() && !host.isAboutToStart() && !restarting.contains(host)) {
+                onDeath(host);
             }
         }
-        return false;
     }
 
     /** Restarts a host that is haunted, or that has gone down by itself. */

@@ -39,6 +39,13 @@ final class Disk {
         Injected(String message) {
             super(message);
         }
+
+        /** It reads as a real disk's failure would. */
+        @Override
+        @SuppressWarnings("OverrideThrowableToString")
+        public String toString() {
+            return IOException.class.getName() + ": " + getMessage();
+        }
     }
 
     private final String host;
@@ -91,6 +98,13 @@ final class Disk {
             }
         }
         return false;
+    }
+
+    /** Names an exception for the trace. Only a disk fault's message is sure to be the same in every run. */
+    static String describe(Throwable thrown) {
+        return thrown instanceof Injected
+                ? thrown.toString()
+                : thrown.getClass().getName();
     }
 
     /** The root directory, for whoever is about to look up a path. */
@@ -203,7 +217,7 @@ final class Disk {
         trace.add(host, "forces ", what);
         if (dice.isOn(SLOW_DISK)) {
             long length = dice.spread(SHORTEST_SLOW_FORCE, LONGEST_SLOW_FORCE);
-            process.block(() -> scheduler.block(length, () -> !process.isAlive()));
+            process.block(() -> scheduler.block(length, process));
             trace.add(host, "ends the force of ", what);
         }
         Runnable trap = onNextForce;

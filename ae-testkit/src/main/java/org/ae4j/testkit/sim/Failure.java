@@ -36,6 +36,12 @@ record Failure(
         return signature().equals(other.signature());
     }
 
+    /** The number of disruptions and the faults, and then a line for each disruption. */
+    String trouble() {
+        return disruptions.size() + ", with the faults " + faults + (disruptions.isEmpty() ? ".\n" : ":\n")
+                + String.join("", disruptions.values());
+    }
+
     String lastEvents() {
         return "Last events:\n" + String.join("\n", ending);
     }

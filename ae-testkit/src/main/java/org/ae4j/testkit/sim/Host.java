@@ -80,6 +80,11 @@ final class Host implements SimHost, SimProcess.Parent {
         return process.isAlive();
     }
 
+    /** Whether a restart only waits for the last program's code to be unwound. */
+    boolean isAboutToStart() {
+        return !isUp() && pending != null;
+    }
+
     @Override
     public AeEventLoop loop() {
         process.checkAlive();
@@ -232,7 +237,7 @@ final class Host implements SimHost, SimProcess.Parent {
         if (Disk.isToBlameFor(thrown)) {
             exit("died of a disk fault");
         } else {
-            announce("throws " + thrown.getClass().getName());
+            announce("throws " + Disk.describe(thrown));
         }
     }
 
@@ -293,7 +298,7 @@ final class Host implements SimHost, SimProcess.Parent {
         if (loop().inEventLoop()) {
             pending = this::crash;
         } else {
-            loop().after(Duration.ofNanos(1), this::crash);
+            loop().execute(() -> loop().after(Duration.ofNanos(1), this::crash));
         }
     }
 

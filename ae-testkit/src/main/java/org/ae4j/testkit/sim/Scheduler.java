@@ -41,6 +41,26 @@ final class Scheduler {
         }
     }
 
+    /** One call of {@link #runUntil}. */
+    private static final class Run {
+        private final BooleanSupplier condition;
+        private final long end;
+        private boolean held;
+        /** A force has ended early. Any further one would take no time, so no further pass may start. */
+        private boolean cutShort;
+
+        Run(BooleanSupplier condition, long end) {
+            this.condition = condition;
+            this.end = end;
+        }
+
+        /** Whether the condition holds, or did during a force. */
+        boolean hasHeld() {
+            held = held || condition.getAsBoolean();
+            return held;
+        }
+    }
+
     private final Timeline timeline;
     private final Dice dice;
     private final Checks checks;
@@ -60,10 +80,8 @@ final class Scheduler {
     private long nextAlarm = Timeline.NEVER;
     private volatile boolean inProgram;
     private volatile Thread driver = Thread.currentThread();
-    /** When the run under way ends, or null outside a run and in a set-up. */
-    private @Nullable Long runEnd;
-
-    private int passesUnderWay;
+    /** The run under way, or null outside a run and in a set-up. */
+    private @Nullable Run run;
 
     Scheduler(Timeline timeline, Dice dice, Checks checks) {
         this.checks = checks;
@@ -135,14 +153,14 @@ final class Scheduler {
     void withoutDriving(Runnable code) {
         adoptThread();
         boolean before = inProgram;
-        Long endBefore = runEnd;
+        Run outer = run;
         inProgram = true;
-        runEnd = null;
+        run = null;
         try {
             code.run();
         } finally {
             inProgram = before;
-            runEnd = endBefore;
+            run = outer;
         }
     }
 
@@ -152,22 +170,23 @@ final class Scheduler {
         long end = Math.min(timeline.after(nanos), Timeline.NEVER - 1);
         adoptThread();
         inProgram = true;
-        runEnd = end;
+        Run current = new Run(condition, end);
+        run = current;
         try {
             // The test's own code may have broken an invariant since the last run.
-            testInvariants();
+            checks.testInvariants();
             checks.throwFailure();
-            while (!condition.getAsBoolean()) {
+            while (!current.hasHeld()) {
                 boolean hasTime = step(end);
                 checks.throwFailure();
-                if (!hasTime) {
-                    return condition.getAsBoolean();
+                if (!hasTime || current.cutShort) {
+                    return current.hasHeld();
                 }
             }
             return true;
         } finally {
             inProgram = false;
-            runEnd = null;
+            run = null;
         }
     }
 
@@ -179,22 +198,32 @@ final class Scheduler {
     }
 
     /**
-     * Lets time go by in the middle of a program's call, while everything else runs on top of it. That stops at the end of
-     * the run under way. Outside a run, nothing else may run, and only the clock moves.
+     * Lets time go by in the middle of a program's call, and for as long as the program is paused, while everything else
+     * runs on top of it. That stops when the run under way does. Outside a run, nothing else may run, and only the clock
+     * moves.
      */
-    void block(long nanos, BooleanSupplier cancelled) {
-        long end = Math.min(timeline.after(nanos), runEnd != null ? runEnd : Timeline.NEVER - 1);
-        if (runEnd == null) {
+    void block(long nanos, SimProcess process) {
+        long done = Math.min(timeline.after(nanos), Timeline.NEVER - 1);
+        Run current = run;
+        if (current == null) {
             synchronized (timeline) {
-                while (timeline.now() < end) {
-                    timeline.moveTowards(end);
+                while (timeline.now() < done) {
+                    timeline.moveTowards(done);
                 }
             }
             return;
         }
         try {
-            for (boolean hasTime = true; hasTime && checks.failed() == null && !cancelled.getAsBoolean(); ) {
-                hasTime = step(end);
+            while (checks.failed() == null && process.isAlive()) {
+                long end = Math.max(done, process.pausedUntil());
+                if (timeline.now() >= end) {
+                    return;
+                }
+                if (timeline.now() >= current.end || current.hasHeld()) {
+                    current.cutShort = true;
+                    return;
+                }
+                step(Math.min(end, current.end));
             }
         } catch (RuntimeException | Error e) {
             // It is not the blocked program's to catch.
@@ -227,7 +256,7 @@ final class Scheduler {
         Runnable task = dueTasks.poll();
         if (task != null) {
             task.run();
-            testInvariants();
+            checks.testInvariants();
             return true;
         }
         Turn turn = nextOfRound();
@@ -238,19 +267,17 @@ final class Scheduler {
             turn.missed = true;
         } else {
             pass(turn);
-            testInvariants();
+            checks.testInvariants();
         }
         return true;
     }
 
     private void pass(Turn turn) {
         turn.inPass = true;
-        passesUnderWay++;
         try {
             turn.poller.step();
         } finally {
             turn.inPass = false;
-            passesUnderWay--;
             if (turn.missed) {
                 turn.missed = false;
                 synchronized (timeline) {
@@ -266,13 +293,6 @@ final class Scheduler {
         if (!inProgram) {
             checks.testInvariants();
             checks.throwFailure();
-        }
-    }
-
-    /** A callback that waits for a slow force has not finished its changes, so no invariant may look at them. */
-    private void testInvariants() {
-        if (passesUnderWay == 0) {
-            checks.testInvariants();
         }
     }
 

@@ -92,6 +92,9 @@ public final class SeedRunner {
         } catch (Throwable e) {
             failure = sim.failure(e);
         }
+        if (failure != null) {
+            sim.endTrace();
+        }
         try {
             sim.close();
         } catch (RuntimeException | Error e) {
@@ -107,12 +110,11 @@ public final class SeedRunner {
         // One more run shows the bytes, and proves that the command replays the failure.
         Failure small = least == null ? null : play(seed, least, sim -> sim.traceTo(line -> {}));
         if (least == null || small == null || !small.isLike(failure)) {
-            return replay(seed, selection) + failure.lastEvents();
+            return "Disruptions: " + failure.trouble() + replay(seed, selection) + failure.lastEvents();
         }
         int before = failure.disruptions().size();
         return "Shrunk from " + before + (before == 1 ? " disruption to " : " disruptions to ")
-                + small.disruptions().size() + ", with the faults " + small.faults() + ":\n"
-                + String.join("", small.disruptions().values())
+                + small.trouble()
                 + "That run fails with: " + small.cause() + "\n"
                 + replay(seed, least) + small.lastEvents();
     }

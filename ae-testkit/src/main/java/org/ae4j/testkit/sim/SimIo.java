@@ -232,7 +232,7 @@ final class SimIo implements AeIo {
     public void noteCaught(Exception thrown) {
         synchronized (timeline) {
             if (thrown != latestError && process.isAlive()) {
-                trace.milestone(machine.name(), "throws " + thrown.getClass().getName() + " in a handler");
+                trace.milestone(machine.name(), "throws " + Disk.describe(thrown) + " in a handler");
             }
         }
     }

@@ -179,6 +179,9 @@ final class SimPoller implements AePoller {
             refuse(use);
         } else if (use == Use.CALLBACK) {
             calledSincePoll = true;
+        } else if (process.isInBackground() && (use == Use.LOOK || use == Use.CHANGE)) {
+            throw new IllegalStateException("a background task of host " + machine.name()
+                    + " stands for another thread than the loop's: hand the loop the work with execute");
         } else if (use != Use.LOOK) {
             if (use == Use.STOP) {
                 stopped = true;

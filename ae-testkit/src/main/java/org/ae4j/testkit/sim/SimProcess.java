@@ -43,6 +43,7 @@ final class SimProcess {
     private final Parent parent;
     private @Nullable String fate;
     private boolean executing;
+    private boolean inBackground;
     private int blockedCalls;
     private long pausedUntil;
 
@@ -101,16 +102,33 @@ final class SimProcess {
         }
     }
 
+    /** As {@link #execute}, for code that stands for another thread than the loop's. */
+    void executeInBackground(Runnable code) {
+        inBackground = true;
+        try {
+            execute(code);
+        } finally {
+            inBackground = false;
+        }
+    }
+
+    boolean isInBackground() {
+        return inBackground;
+    }
+
     /** Lets other code run in the middle of one of the program's calls, and unwinds that call if the program ends. */
     void block(Runnable meanwhile) {
         boolean wasExecuting = executing;
+        boolean wasInBackground = inBackground;
         executing = false;
+        inBackground = false;
         blockedCalls++;
         try {
             meanwhile.run();
         } finally {
             blockedCalls--;
             executing = wasExecuting;
+            inBackground = wasInBackground;
         }
         checkAlive();
     }

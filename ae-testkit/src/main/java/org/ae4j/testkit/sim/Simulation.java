@@ -166,6 +166,13 @@ public final class Simulation {
         checks.throwUnseenFailure();
     }
 
+    /** Tells the listeners of no more events. */
+    void endTrace() {
+        synchronized (timeline) {
+            network.trace().removeListeners();
+        }
+    }
+
     /** How the run has failed, given what the test threw, or null if it has not. */
     @Nullable
     Failure failure(@Nullable Throwable thrown) {
@@ -185,7 +192,7 @@ public final class Simulation {
     }
 
     private List<String> endingWith(Throwable cause) {
-        note("fails with " + cause.getClass().getName());
+        note("fails with " + Disk.describe(cause));
         return ending();
     }
 

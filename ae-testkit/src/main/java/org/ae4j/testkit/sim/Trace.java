@@ -20,11 +20,18 @@ final class Trace {
     private static final long NO_COUNT = -1;
 
     private record Event(long number, long time, String host, String verb, Object subject, long count, String detail) {
+        String text() {
+            return verb + subject + (count == NO_COUNT ? "" : ": " + count + " B") + detail;
+        }
+
+        boolean repeats(Event earlier) {
+            return number == earlier.number + 1 && host.equals(earlier.host) && text().equals(earlier.text());
+        }
+
         @Override
         public String toString() {
-            String text = verb + subject + (count == NO_COUNT ? "" : ": " + count + " B") + detail;
             return String.format(
-                    Locale.ROOT, "%4d.%09d %-8s %s", time / 1_000_000_000, time % 1_000_000_000, host, text);
+                    Locale.ROOT, "%4d.%09d %-8s %s", time / 1_000_000_000, time % 1_000_000_000, host, text());
         }
     }
 
@@ -48,6 +55,10 @@ final class Trace {
 
     void addListener(Consumer<String> listener) {
         listeners.add(listener);
+    }
+
+    void removeListeners() {
+        listeners.clear();
     }
 
     /** Adds an event. The subject's {@code toString} may be called much later, so its result must not change. */
@@ -79,7 +90,7 @@ final class Trace {
         keep(notes, NOTES_KEPT, host, text);
     }
 
-    /** The latest events of each kind, in order, with a mark from where none is left out. */
+    /** The latest events of each kind, in order, with a mark from where none is left out. Repeats share a line. */
     List<String> ending() {
         SortedMap<Long, Event> kept = new TreeMap<>();
         for (Queue<Event> kind : List.of(lifeEvents, milestones, notes)) {
@@ -91,11 +102,20 @@ final class Trace {
             }
         }
         List<String> lines = new ArrayList<>();
+        Event previous = null;
+        int times = 0;
         for (Event event : kept.values()) {
             if (event.number > 0 && event.number == events - EVENTS_KEPT) {
                 lines.add("   ...");
+                previous = null;
             }
-            lines.add(event.toString());
+            times = previous != null && event.repeats(previous) ? times + 1 : 1;
+            if (times == 1) {
+                lines.add(event.toString());
+            } else {
+                lines.set(lines.size() - 1, event + " (the last of " + times + " in a row)");
+            }
+            previous = event;
         }
         return lines;
     }

@@ -151,6 +151,79 @@ class SimBackgroundTest extends HostFixture {
         assertEquals(List.of(), events);
     }
 
+    @Test
+    void aRunEndsThoughEachForceLeadsToAnother() {
+        forceForEver(a);
+        sim.advance(SECOND);
+        assertEquals(SECOND.toNanos(), sim.nanoTime());
+        assertTrue(events.size() < 10_000, "forces took no time");
+    }
+
+    @Test
+    void aBusyForcerDoesNotFreezeAForceThatBeganEarlier() {
+        long[] endedAt = {0};
+        FileChannel file = slowFile(sim, b);
+        b.loop().execute(unchecked(() -> {
+            forceForEver(a);
+            file.force(false);
+            endedAt[0] = sim.nanoTime();
+        }));
+        sim.advance(SECOND);
+        assertTrue(endedAt[0] > 0 && endedAt[0] <= ofMillis(200).toNanos(), () -> "it ended at " + endedAt[0]);
+    }
+
+    @Test
+    void anInvariantRunsDuringAForce() {
+        forceOnce(() -> events.add("meanwhile"));
+        sim.invariant(() -> assertFalse(events.equals(List.of("meanwhile")), "it was seen"));
+        assertFails(AssertionError.class, "it was seen", () -> sim.advance(SECOND));
+    }
+
+    @Test
+    void aConditionIsTestedDuringAForce() {
+        forceOnce(() -> events.add("meanwhile"));
+        assertTrue(sim.runUntil(() -> events.equals(List.of("meanwhile")), SECOND));
+        assertEquals(50, sim.nanoTime());
+    }
+
+    @Test
+    void aPauseDuringAForceHoldsUpItsCaller() {
+        forceOnce(() -> a.pause(SECOND));
+        sim.advance(SECOND.multipliedBy(2));
+        assertEquals(List.of("forced at 1000000050"), events);
+    }
+
+    @Test
+    void aTaskMayNotUseTheLoopAsItsThreadDoes() {
+        a.background().execute(() -> {
+            assertFails(IllegalStateException.class, "with execute", a.loop()::checkThread);
+            assertFails(
+                    IllegalStateException.class, "with execute", () -> a.loop().after(SECOND, () -> {}));
+            a.loop().execute(() -> a.loop().after(ofMillis(1), () -> events.add("timer")));
+        });
+        sim.advance(SECOND);
+        assertEquals(List.of("timer"), events);
+    }
+
+    private void forceOnce(Runnable meanwhile) {
+        FileChannel file = slowFile(sim, a);
+        a.loop().execute(unchecked(() -> {
+            file.force(false);
+            events.add("forced at " + sim.nanoTime());
+        }));
+        b.loop().after(ofNanos(50), meanwhile);
+    }
+
+    private void forceForEver(SimHost host) {
+        FileChannel file = slowFile(sim, host);
+        host.loop().execute(unchecked(() -> {
+            file.force(false);
+            file.close();
+            events.add("forced");
+            forceForEver(host);
+        }));
+    }
+
     private static FileChannel slowFile(SimBackend sim, SimHost host) {
         sim.setFaults(Set.of(Fault.SLOW_DISK));
         return host.openFile("log");

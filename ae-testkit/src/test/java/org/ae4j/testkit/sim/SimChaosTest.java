@@ -130,7 +130,7 @@ class SimChaosTest extends HostFixture {
             world.advance(SECOND);
             assertEquals(SECOND.toNanos(), db.loop().nanoTime() - before);
         });
-        assertTrue(report.contains(" to 0, with the faults [CLOCK_DRIFT]:\n"), report);
+        assertTrue(report.contains(" to 0, with the faults [CLOCK_DRIFT].\n"), report);
     }
 
     @Test
@@ -160,7 +160,9 @@ class SimChaosTest extends HostFixture {
     @Test
     void shrinkingCanBeTurnedOffAndABadSelectionIsNamed() {
         System.setProperty("ae.sim.shrink", "0");
-        assertFalse(report(SimChaosTest::failsAfterTwoKills).contains("Shrunk"));
+        String report = report(SimChaosTest::failsAfterTwoKills);
+        assertFalse(report.contains("Shrunk"));
+        assertTrue(report.contains(", with the faults [") && report.contains(": kill db for "), report);
         System.setProperty("ae.sim.only", "1,LATE");
         assertFails(
                 IllegalArgumentException.class, "ae.sim.only", () -> SimBackend.forEachSeed(1, FAULTS, world -> {}));

@@ -2,14 +2,19 @@ package org.ae4j.testkit.sim;
 
 import static java.time.Duration.ofMillis;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assertions.fail;
 
 import java.io.IOException;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import org.ae4j.testkit.Fault;
 import org.ae4j.testkit.SimBackend;
 import org.ae4j.testkit.SimHost;
 import org.junit.jupiter.api.Test;
@@ -31,7 +36,7 @@ class SimTraceTest extends HostFixture {
         String message = String.valueOf(failure.getMessage());
         assertTrue(message.contains("mvn test -Dtest='SimTraceTest#aFailureShowsItsReplayCommand"), message);
         assertTrue(message.contains("   1.000000000 db       crashed\n"), message);
-        assertTrue(message.endsWith("   2.000000000 db       wakes"), message);
+        assertTrue(message.endsWith("   2.000000000 db       wakes (the last of 32 in a row)"), message);
         assertTrue(message.lines().count() < 50, message);
     }
 
@@ -53,6 +58,27 @@ class SimTraceTest extends HostFixture {
         assertEquals(
                 List.of("   0.000000000 db       starts", "   0.000000000 db       writes to file log: 2 B \"7\\n\""),
                 Files.readAllLines(file).subList(0, 2));
+    }
+
+    @Test
+    void theTraceEndsAtTheFailureAndNamesADiskFault() {
+        List<String> trace = new ArrayList<>();
+        assertThrows(
+                AssertionError.class,
+                () -> SimBackend.forEachSeed(50, Set.of(Fault.FAILED_FORCE), world -> {
+                    world.traceTo(trace::add);
+                    FileChannel file = world.host("db", IDLE).openFile("log");
+                    try {
+                        for (int i = 0; i < 100; i++) {
+                            file.force(false);
+                        }
+                    } catch (IOException e) {
+                        world.fail(e);
+                    }
+                }));
+        String text = String.join("\n", trace);
+        assertTrue(text.contains("fails with java.io.IOException: force log: Input/output error"), text);
+        assertFalse(text.matches("(?s).*fails with [^\n]*\n[^\n]*closes the simulation.*"), text);
     }
 
     @Test
