@@ -330,6 +330,74 @@ public interface AeIo {
     }
 
     /**
+     * Sends several datagrams in order, in one system call where the backend can. They lie one after another from the
+     * buffer's position, which moves past those that were sent. Only a failure of the first is thrown. A later failure ends
+     * the call early, so call again with the rest. On a connected socket, that may hide a refusal.
+     *
+     * @param lengths the size of each datagram
+     * @param to where each goes
+     * @param offset the first datagram's index in both arrays
+     * @return how many were sent, which may be fewer than {@code count}; 0 if the system has no room
+     * @throws IndexOutOfBoundsException if the range is not within the arrays, or the first datagram not within the buffer
+     */
+    default int sendMany(int fd, ByteBuffer from, int[] lengths, SocketAddress[] to, int offset, int count)
+            throws IOException {
+        int limit = from.limit();
+        int sent = 0;
+        try {
+            for (; sent < count; sent++) {
+                int length = lengths[offset + sent];
+                int end = Objects.checkFromIndexSize(from.position(), length, limit) + length;
+                if (!send(fd, from.limit(end), to[offset + sent])) {
+                    break;
+                }
+            }
+        } catch (IOException | RuntimeException e) {
+            if (sent == 0) {
+                throw e;
+            }
+        } finally {
+            from.limit(limit);
+        }
+        return sent;
+    }
+
+    /**
+     * Takes up to {@code lengths.length} datagrams, in one system call where the backend can. The buffer's remaining room is
+     * divided into that many equal slots, and datagram {@code i} is put at the start of slot {@code i}. What does not fit in
+     * its slot is discarded. The position does not move. Failures are as in {@link #sendMany}.
+     *
+     * @param lengths gets the number of bytes stored of each datagram
+     * @param senders gets the sender of each
+     * @return how many were taken; 0 if nothing has arrived
+     * @throws IllegalArgumentException if the arrays are empty, or differ in length
+     */
+    default int receiveMany(int fd, ByteBuffer into, int[] lengths, SocketAddress[] senders) throws IOException {
+        int position = into.position();
+        int limit = into.limit();
+        int slot = into.remaining() / lengths.length;
+        int taken = 0;
+        try {
+            for (; taken < lengths.length; taken++) {
+                int start = position + taken * slot;
+                SocketAddress sender = receiveFrom(fd, into.limit(start + slot).position(start));
+                if (sender == null) {
+                    break;
+                }
+                senders[taken] = sender;
+                lengths[taken] = into.position() - start;
+            }
+        } catch (IOException e) {
+            if (taken == 0) {
+                throw e;
+            }
+        } finally {
+            into.limit(limit).position(position);
+        }
+        return taken;
+    }
+
+    /**
      * Sets one of the options listed above on a socket.
      *
      * @throws IllegalArgumentException if the value is out of the option's range

@@ -60,6 +60,9 @@ final class CheckedIo implements AeIo {
     private static final Set<String> EXTENDED =
             Set.of("TCP_KEEPIDLE", "TCP_KEEPINTERVAL", "TCP_KEEPCOUNT", "SO_PEERCRED");
 
+    /** The most that Linux takes in one call. */
+    private static final int MOST_DATAGRAMS = 1024;
+
     private final AeIo io;
     private final Ownership ownership;
     private final FileEvents files;
@@ -233,6 +236,33 @@ final class CheckedIo implements AeIo {
     @Override
     public @Nullable SocketAddress receiveFrom(int fd, ByteBuffer into) throws IOException {
         return on("receive", fd).receiveFrom(fd, writable(into));
+    }
+
+    @Override
+    public int sendMany(int fd, ByteBuffer from, int[] lengths, SocketAddress[] to, int offset, int count)
+            throws IOException {
+        AeIo usable = on("send", fd);
+        Objects.checkFromIndexSize(offset, count, Math.min(lengths.length, to.length));
+        if (count == 0) {
+            return 0;
+        }
+        internet("send", to[offset]);
+        // A bad address ends the batch, and is thrown once it comes first. The bound keeps a long queue's cost linear.
+        int good = 1;
+        while (good < Math.min(count, MOST_DATAGRAMS)
+                && to[offset + good] instanceof InetSocketAddress next
+                && !next.isUnresolved()) {
+            good++;
+        }
+        return usable.sendMany(fd, from, lengths, to, offset, good);
+    }
+
+    @Override
+    public int receiveMany(int fd, ByteBuffer into, int[] lengths, SocketAddress[] senders) throws IOException {
+        require(
+                lengths.length > 0 && lengths.length == senders.length,
+                "lengths and senders must be equally long, and not empty");
+        return on("receive", fd).receiveMany(fd, writable(into), lengths, senders);
     }
 
     @Override

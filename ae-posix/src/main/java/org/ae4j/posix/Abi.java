@@ -96,6 +96,10 @@ public final class Abi {
     static final int ENOSYS = 38;
     static final int EOVERFLOW = 75;
 
+    // Sending a run of datagrams as one, on Linux
+    static final int SOL_UDP = 17;
+    static final int UDP_SEGMENT = 103;
+
     // poll
     static final int POLLIN = 0x1;
     static final int POLLOUT = 0x4;

@@ -85,6 +85,7 @@ public final class PosixIo implements AeIo {
     private final SendQueues sendQueues;
     private final Multicast multicast;
     private @Nullable SplicePipe splicePipe;
+    private @Nullable DatagramBatches batches;
 
     PosixIo(LibC c) {
         this(c, SocketOptions.notInherited());
@@ -310,6 +311,25 @@ public final class PosixIo implements AeIo {
     }
 
     @Override
+    public int sendMany(int fd, ByteBuffer from, int[] lengths, SocketAddress[] to, int offset, int count)
+            throws IOException {
+        if (OS != Os.LINUX) {
+            return AeIo.super.sendMany(fd, from, lengths, to, offset, count);
+        }
+        int sent = batches().send(fd, from, lengths, to, offset, count);
+        return datagramSent(sent) ? sent : 0;
+    }
+
+    @Override
+    public int receiveMany(int fd, ByteBuffer into, int[] lengths, SocketAddress[] senders) throws IOException {
+        if (OS != Os.LINUX || !into.isDirect() || into.isReadOnly()) {
+            return AeIo.super.receiveMany(fd, into, lengths, senders);
+        }
+        int taken = batches().receive(fd, into, lengths, senders);
+        return datagramMoved("receive", taken) ? taken : 0;
+    }
+
+    @Override
     public <T> void setOption(int fd, SocketOption<T> option, T value) throws IOException {
         apply(fd, option, value);
     }
@@ -389,6 +409,13 @@ public final class PosixIo implements AeIo {
         if (c.close(fd) == 0) {
             transfers.forget(fd);
         }
+    }
+
+    private DatagramBatches batches() {
+        if (batches == null) {
+            batches = new DatagramBatches(c, transfers);
+        }
+        return batches;
     }
 
     private interface Setup {

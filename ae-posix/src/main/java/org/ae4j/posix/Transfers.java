@@ -14,8 +14,9 @@ import org.ae4j.posix.internal.LibC;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Moves bytes between a descriptor and a buffer: the only code that gives C an address in a user's buffer. Position
- * and limit are read once, so whatever another thread does to them, the call stays inside the buffer.
+ * Moves bytes between a descriptor and a buffer: with {@link DatagramBatches}, the only code that gives C an address in
+ * a user's buffer. Position and limit are read once, so whatever another thread does to them, the call stays inside
+ * the buffer.
  *
  * <p>Each method returns the count, or the negated errno.
  */
@@ -254,7 +255,7 @@ final class Transfers {
     }
 
     @SuppressWarnings("ReturnValueIgnored") // The get is there for what it throws.
-    private long address(ByteBuffer buffer, int position, int length) {
+    long address(ByteBuffer buffer, int position, int length) {
         if (length > 0) {
             // A view of a memory segment that has been closed throws here, rather than let C use freed memory.
             buffer.get(position);

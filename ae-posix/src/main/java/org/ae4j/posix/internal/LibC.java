@@ -68,6 +68,10 @@ public interface LibC {
 
     int memfd_create(long name, int flags);
 
+    int recvmmsg(int fd, long messages, int count, int flags, long timeout);
+
+    int sendmmsg(int fd, long messages, int count, int flags);
+
     long pread(int fd, long buffer, long count, long position);
 
     long sendfile(int to, int from, long position, long count);

@@ -181,6 +181,17 @@ final class Workout {
         until(() -> io.send(socket, ByteBuffer.wrap(MESSAGE), self), false);
         assertEquals(self, until(() -> io.receiveFrom(socket, into), null));
         assertEquals(ByteBuffer.wrap(MESSAGE), into.flip());
+        ByteBuffer run = ByteBuffer.wrap(MESSAGE, 0, 6);
+        while (run.hasRemaining()) {
+            get(() -> io.sendMany(
+                    socket, run, new int[] {3, 3}, new SocketAddress[] {self, self}, 0, run.remaining() / 3));
+        }
+        ByteBuffer slot = ByteBuffer.allocateDirect(8);
+        for (int at : new int[] {0, 3}) {
+            int[] length = new int[1];
+            until(() -> io.receiveMany(socket, slot, length, new SocketAddress[1]), 0);
+            assertEquals(ByteBuffer.wrap(MESSAGE, at, 3), slot.slice(0, length[0]));
+        }
         act(() -> io.connectDatagram(socket, self));
         until(() -> io.send(socket, ByteBuffer.allocate(1)), false);
         assertEquals(1, until(() -> io.receive(socket, ByteBuffer.allocate(1)), AeIo.NO_DATAGRAM));

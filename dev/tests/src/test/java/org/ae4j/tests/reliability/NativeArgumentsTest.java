@@ -22,8 +22,8 @@ class NativeArgumentsTest {
             "eventfd eventfd_write fstat listen memfd_create pipe2 shutdown timerfd_create",
             "accept bind connect fcntl getpeereid getpeername getsockname ioctl open poll port_dissociate read sendmsg"
                     + " socket write writev",
-            "accept4 epoll_ctl epoll_wait pread sendfile socketpair timerfd_settime",
-            "getgrgid_r getpwuid_r getsockopt port_associate port_getn select setsockopt",
+            "accept4 epoll_ctl epoll_wait pread sendfile sendmmsg socketpair timerfd_settime",
+            "getgrgid_r getpwuid_r getsockopt port_associate port_getn recvmmsg select setsockopt",
             "kevent recvfrom sendto splice");
 
     @Test
