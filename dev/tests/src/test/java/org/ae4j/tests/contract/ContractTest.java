@@ -20,6 +20,7 @@ class ContractTest {
     private static final Path CONTRACT = Path.of("../../docs/contract.md");
     private static final Path DISCOVERY_TEST = Path.of("../../ae-api/src/test/java/org/ae4j/DiscoveryTest.java");
     private static final Path SCHEDULER_TEST = Path.of("src/test/java/org/ae4j/tests/contract/SchedulerTest.java");
+    private static final Path BATCH_TEST = Path.of("src/test/java/org/ae4j/tests/DatagramBatchTest.java");
     private static final Path CONNECTION_TESTS = Path.of("../../ae-net/src/test/java/org/ae4j/net");
 
     @Test
@@ -46,9 +47,11 @@ class ContractTest {
         List<String> names = new ArrayList<>(Specimen.testNames());
         names.addAll(testsIn(DISCOVERY_TEST, 'd'));
         names.addAll(testsIn(SCHEDULER_TEST, 'e'));
+        names.addAll(testsIn(BATCH_TEST, 'g'));
         try (DirectoryStream<Path> files = Files.newDirectoryStream(CONNECTION_TESTS, "*Test.java")) {
             for (Path file : files) {
                 names.addAll(testsIn(file, 'c'));
+                names.addAll(testsIn(file, 'g'));
             }
         }
         return find("(?m)^([A-Z]\\d+)_", String.join("\n", names).toUpperCase(Locale.ROOT));

@@ -1,0 +1,151 @@
+package org.ae4j.net.datagram;
+
+import java.io.IOException;
+import java.net.SocketAddress;
+import java.net.SocketException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import org.ae4j.Ae;
+import org.ae4j.AeEventLoop;
+import org.ae4j.AeFileProc;
+import org.ae4j.net.buffer.Tuning;
+
+/**
+ * Decides when a socket's datagrams leave. A datagram is <i>due</i> once a before-sleep proc that followed it has returned.
+ *
+ * <p>Each datagram queues a flush of its own, its <i>ticket</i>, which only counts it as due. One flush for all would also
+ * release what a connection's handler had sent from an earlier flush of that pass, after the proc.
+ */
+final class Sender {
+    /** Whom it tells. */
+    interface Owner {
+        void onFailure(Exception cause, SocketAddress peer);
+
+        void onEmpty();
+    }
+
+    private static final Duration PAUSE = Duration.ofNanos(Tuning.TICK);
+
+    private final AeEventLoop loop;
+    private final int fd;
+    private final Owner owner;
+    private final DatagramQueue queue = new DatagramQueue();
+    private final Runnable ticket = this::onTicket;
+    private final Runnable transmit = this::transmit;
+    private final AeFileProc onWritable;
+    private int due;
+    /** The loop still holds these for datagrams that were dropped. None is added meanwhile, or they would pile up. */
+    private int voidTickets;
+
+    private boolean willTransmit;
+
+    Sender(AeEventLoop loop, int fd, Owner owner) {
+        this.loop = loop;
+        this.fd = fd;
+        this.owner = owner;
+        onWritable = (l, ready, data, mask) -> {
+            loop.deleteFileEvent(fd, Ae.WRITABLE);
+            transmit();
+        };
+    }
+
+    int queuedWeight() {
+        return queue.weight();
+    }
+
+    boolean isEmpty() {
+        return queue.size() == 0;
+    }
+
+    boolean offer(ByteBuffer datagram, SocketAddress peer) {
+        if (!queue.hasRoomFor(datagram.remaining())) {
+            return false;
+        }
+        // The steps that may find the heap full come first, so that tickets and datagrams always match.
+        queue.makeRoom(datagram.remaining());
+        if (voidTickets == 0) {
+            loop.flushBeforeSleep(ticket);
+        }
+        queue.add(datagram, peer);
+        return true;
+    }
+
+    void onFailedSync() {
+        if (voidTickets == 0) {
+            voidTickets = queue.size() - due;
+        }
+        dropAllButDue("the before-sleep proc threw, so the datagram that waited for it was dropped");
+    }
+
+    void onLoopClosed() {
+        due = 0;
+        dropAllButDue("the loop closed before the datagram could leave");
+    }
+
+    private void dropAllButDue(String why) {
+        if (queue.size() > due) {
+            SocketException cause = new SocketException(why);
+            queue.dropAfter(due).forEach(peer -> owner.onFailure(cause, peer));
+            reportIfEmpty();
+        }
+    }
+
+    private void onTicket() {
+        if (voidTickets == 0) {
+            due++;
+            if (!willTransmit) {
+                // Actions follow all flushes, so nothing that onFailure writes can leave in this pass.
+                loop.beforeNextSleep(transmit);
+                willTransmit = true;
+            }
+        } else if (--voidTickets == 0) {
+            for (int i = due; i < queue.size(); i++) {
+                loop.flushBeforeSleep(ticket);
+            }
+        }
+    }
+
+    private void transmit() {
+        boolean moved = false;
+        try {
+            while (due > 0 && sendOrDrop()) {
+                moved = true;
+            }
+        } finally {
+            willTransmit = false;
+            if (due > 0) {
+                awaitRoom(moved);
+            }
+            reportIfEmpty();
+        }
+    }
+
+    /** Returns false if the system has no room. */
+    private boolean sendOrDrop() {
+        try {
+            int sent = queue.send(loop.io(), fd, due);
+            due -= sent;
+            return sent > 0;
+        } catch (IOException | RuntimeException e) {
+            due--;
+            owner.onFailure(e, queue.dropFirst());
+            return true;
+        }
+    }
+
+    /** On macOS and the BSDs a socket is writable while its interface is full, so a vain try is repeated by a timer. */
+    private void awaitRoom(boolean moved) {
+        if (moved) {
+            loop.createFileEvent(fd, Ae.WRITABLE, onWritable);
+        } else {
+            loop.after(PAUSE, transmit);
+        }
+        willTransmit = true;
+    }
+
+    private void reportIfEmpty() {
+        if (isEmpty()) {
+            owner.onEmpty();
+        }
+    }
+}
