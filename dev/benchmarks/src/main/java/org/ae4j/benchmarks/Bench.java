@@ -29,7 +29,8 @@ import picocli.CommandLine.Parameters;
 public final class Bench implements Callable<Integer> {
     @Parameters(
             paramLabel = "NAME",
-            description = "Rows, or the groups headline (the default), bulk, tls, codecs, threads, wide and sweep.")
+            description =
+                    "Rows, or the groups headline (the default), bulk, tls, codecs, threads, datagrams, wide and sweep.")
     List<String> names = List.of("headline");
 
     @Option(names = "--list", description = "Name the rows.")
@@ -115,6 +116,7 @@ public final class Bench implements Callable<Integer> {
                 new Group("tls", TlsRows.tls(), 3, 2),
                 new Group("threads", ThreadRows.threads(), 3, 2),
                 new Group("codecs", CodecRows.codecs(), 3, 2),
+                new Group("datagrams", DatagramRows.datagrams(), 3, 2),
                 new Group("wide", Rows.wide(), 2, 1),
                 new Group("sweep", BulkRows.sweep(sizes), 1, 1));
         if (list) {

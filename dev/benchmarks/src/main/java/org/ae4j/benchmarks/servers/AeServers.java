@@ -17,6 +17,7 @@ import org.ae4j.AeIo;
 import org.ae4j.examples.EchoServer;
 import org.ae4j.examples.resp.RespServer;
 import org.ae4j.net.AeConnection;
+import org.ae4j.net.AeDatagramSocket;
 import org.ae4j.net.AeHandler;
 import org.ae4j.net.AeServer;
 
@@ -38,6 +39,7 @@ final class AeServers {
             case "direct" -> echoSmall(loop, address, ByteBuffer.allocateDirect(BUFFER_SIZE));
             case "heap" -> echoSmall(loop, address, ByteBuffer.allocate(BUFFER_SIZE));
             case "udp" -> echoDatagrams(loop, address);
+            case "copies" -> AeDatagramSocket.bind(loop, address, new Copies(settings).handler());
             case "redis" -> {
                 var unused = new RespServer(loop, address);
             }

@@ -24,7 +24,10 @@ final class NettyServers {
         NettyTransport transport = NettyTransport.named(transportName);
         switch (kind) {
             case "echo" -> listen(transport, address, new Replier());
-            case "udp" -> EpollOnly.echoDatagrams(transport, address);
+            case "udp" -> EpollOnly.serveDatagrams(transport, address, new DatagramEcho());
+            case "copies" -> EpollOnly.serveDatagrams(transport, address, new Copies(settings).nettyHandler());
+            case "segments" ->
+                EpollOnly.serveDatagrams(transport, address, new Copies(settings).nettySegmentingHandler());
             default -> listen(transport, address, Handlers.of(kind, settings));
         }
     }
@@ -75,13 +78,13 @@ final class NettyServers {
         }
 
         /** With room for many datagrams in one buffer, Netty uses recvmmsg. A flush is one sendmmsg. */
-        static void echoDatagrams(NettyTransport transport, SocketAddress address) {
+        static void serveDatagrams(NettyTransport transport, SocketAddress address, ChannelHandler handler) {
             new Bootstrap()
                     .group(transport.newLoop())
                     .channel(EpollDatagramChannel.class)
                     .option(EpollChannelOption.MAX_DATAGRAM_PAYLOAD_SIZE, 2048)
                     .option(ChannelOption.RECVBUF_ALLOCATOR, new FixedRecvByteBufAllocator(64 * 1024))
-                    .handler(new DatagramEcho())
+                    .handler(handler)
                     .bind(address)
                     .syncUninterruptibly();
         }
