@@ -7,7 +7,6 @@ import java.io.UncheckedIOException;
 import java.net.BindException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
-import java.net.SocketException;
 import java.net.SocketOption;
 import java.net.UnixDomainSocketAddress;
 import java.time.Duration;
@@ -19,6 +18,7 @@ import org.ae4j.AeEventLoop;
 import org.ae4j.AeIo;
 import org.ae4j.net.buffer.Tuning;
 import org.ae4j.net.stream.Log;
+import org.ae4j.net.transport.Wildcard;
 import org.jspecify.annotations.Nullable;
 
 /** One listening socket, on one loop. */
@@ -75,17 +75,9 @@ final class Listener {
 
     static Listener open(AeEventLoop loop, SocketAddress address, Server.Config config, Gate gate) throws IOException {
         Map<SocketOption<?>, ?> options = config.options().socketOptionsFor(address);
-        if (address instanceof InetSocketAddress any && meansBothFamilies(any)) {
-            // It keeps the address that was asked for. A client can dial that even where loopback has no IPv6.
-            return new Listener(
-                    loop,
-                    listenOnBothFamilies(loop.io(), any, config.backlog(), options),
-                    null,
-                    gate,
-                    bound -> new InetSocketAddress(any.getAddress(), ((InetSocketAddress) bound).getPort()));
-        }
         if (!(address instanceof UnixDomainSocketAddress unix)) {
-            return new Listener(loop, loop.io().listen(address, config.backlog(), options), null, gate);
+            int fd = Wildcard.bind(address, each -> loop.io().listen(each, config.backlog(), options));
+            return new Listener(loop, fd, null, gate, bound -> Wildcard.name(address, bound));
         }
         Optional<SocketFile> old = SocketFile.at(unix.getPath());
         int fd;
@@ -108,28 +100,6 @@ final class Listener {
             throw e;
         }
         return new Listener(loop, fd, file, gate);
-    }
-
-    /**
-     * Whether the address was made from a port alone. It then equals an explicit 0.0.0.0, but has the JDK's one shared
-     * wildcard. On OpenBSD no socket serves both families.
-     */
-    @SuppressWarnings("ReferenceEquality")
-    private static boolean meansBothFamilies(InetSocketAddress address) {
-        return address.getAddress() == new InetSocketAddress(0).getAddress()
-                && !System.getProperty("os.name").equals("OpenBSD");
-    }
-
-    private static int listenOnBothFamilies(
-            AeIo io, InetSocketAddress any, int backlog, Map<SocketOption<?>, ?> options) throws IOException {
-        try {
-            return io.listen(new InetSocketAddress("::", any.getPort()), backlog, options);
-        } catch (BindException e) {
-            throw e;
-        } catch (SocketException e) {
-            // This host has no IPv6. Any other cause comes again.
-            return io.listen(any, backlog, options);
-        }
     }
 
     /** Takes over an inherited listener. Its Unix socket file, if any, is left for whoever made it to delete. */
