@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.ae4j.AeEventLoop;
+import org.ae4j.shared.Failures;
 import org.ae4j.shared.SlowCalls;
 import org.jspecify.annotations.Nullable;
 
@@ -46,16 +47,6 @@ final class LoopSockets {
 
     /** An error from one socket's handler must not let another's datagrams leave, or keep it open. */
     private void forEach(Consumer<BoundSocket> step) {
-        Error first = null;
-        for (BoundSocket socket : List.copyOf(sockets)) {
-            try {
-                step.accept(socket);
-            } catch (Error e) {
-                first = first == null ? e : first;
-            }
-        }
-        if (first != null) {
-            throw first;
-        }
+        Failures.forEach(List.copyOf(sockets), step);
     }
 }
