@@ -42,6 +42,9 @@ public final class AeClient {
      * loop's, use the connection through {@code thenAcceptAsync(action, loop)}. On the loop's thread, waiting for
      * the future or for a stage made from it throws {@link IllegalStateException}.
      *
+     * <p>Connects to one name share a look-up, and up to 1,024 names are looked up at once. IPv6 and IPv4 addresses are
+     * tried in turn, as in RFC 8305. A Unix listener with a full backlog is tried again until the time-out.
+     *
      * @param address a TCP or Unix address. An {@linkplain java.net.InetSocketAddress#createUnresolved unresolved} one
      *     is looked up on another thread, an international name in its ASCII form. Attempts on its addresses start 250 ms apart, and the first to connect wins
      * @param timeout covers the look-up, the connect and any TLS handshake. When it passes, the future fails with

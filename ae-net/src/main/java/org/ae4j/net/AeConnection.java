@@ -47,6 +47,9 @@ public interface AeConnection {
      * <p>If each connection is given the same buffer object, it counts once towards the total limit. During {@code
      * onData} you may also pass that call's buffer, or a view of it, which is then copied once for all the connections.
      *
+     * <p>The bytes are sent without a copy if the buffer is direct. With a native backend on Linux, a message of 16 KiB
+     * or more for 24 or more connections is sent from a file in memory, which also saves the kernel a copy for each.
+     *
      * @throws IllegalStateException after {@link #shutdownOutput}
      */
     void writeShared(ByteBuffer bytes);
@@ -78,6 +81,10 @@ public interface AeConnection {
      * <p>From this call on, the file may be appended to, renamed or deleted. To overwrite it, call {@link #whenSent} in the
      * same callback, and wait for that. If the file shrinks, the peer sees a reset and {@link AeHandler#onClose} gets the cause.
      *
+     * <p>A file that a {@code whenSent} waits for is copied, since the kernel would otherwise keep its pages until the
+     * peer had read them. A file of up to 4 KiB is read within this call. So is one that says it is empty, as those in
+     * {@code /proc} do, up to 256 KiB. A larger file holds a descriptor until it has been sent.
+     *
      * @throws IOException if the file is missing, unreadable or not a regular file, if it ends before the part does, or
      *     if the process has no descriptor left. The connection stays usable
      * @throws IllegalArgumentException if the position or the count is negative
@@ -93,6 +100,10 @@ public interface AeConnection {
      * <p>When the input ends, the other connection's output is shut down, and then {@code onEnd} is called. If either
      * connection closes before that, or has closed already, the remaining one sends what it has, resets its peer, and gets
      * a cause in {@code onClose}.
+     *
+     * <p>With a native backend on Linux, reads of 16 KiB or more are passed on by {@code splice}, unless there is TLS
+     * or a before-sleep proc. In a shutdown, piped connections go on until they end, even if they are idle, and are
+     * reset if the grace period is over first.
      *
      * @throws IllegalArgumentException if the other connection is on another loop
      * @throws IllegalStateException if this connection's input is piped already, or something is piped to the other
@@ -163,6 +174,10 @@ public interface AeConnection {
      * {@link AeHandler#onClose} is called once the peer has acknowledged the output, or with a cause if the peer takes
      * none of it for the {@linkplain AeConnectionOptions#withCloseTimeout close time-out}. Calling it again does no
      * harm.
+     *
+     * <p>If the peer has the output but does not end its own stream, {@code onClose} waits until it has been quiet for
+     * a second. If time runs out when the kernel has all the output, the handler gets a cause, but the kernel goes on
+     * sending for as long as the peer stays silent.
      */
     void close();
 

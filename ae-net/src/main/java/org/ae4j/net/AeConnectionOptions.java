@@ -90,6 +90,15 @@ public final class AeConnectionOptions {
      * <p>Near the limit, connections stop being writable sooner, and read less. Past it, a loop closes its connections
      * whose peers have stopped reading, and then the one that holds the most.
      *
+     * <p>From half of the limit, reads and TLS records are small, and long messages take turns; a sender keeps its turn
+     * for as long as it sends 160 KB a second. From three quarters, nothing is read ahead, any unsent output makes a
+     * connection unwritable, and a message that is written to many connections in a row is kept once. TLS handshakes
+     * take turns once they hold a quarter.
+     *
+     * <p>In a group, a loop can close only its own connections. One that holds less than half of an even share takes
+     * what it needs, and asks the others to make room. Until they have, the buffers can reach one and a half times the
+     * limit.
+     *
      * @throws IllegalArgumentException if the limit is not positive
      */
     public AeConnectionOptions withMaxTotal(long bytes) {
@@ -128,6 +137,10 @@ public final class AeConnectionOptions {
     /**
      * Calls {@link AeHandler#onIdle}, which by default closes, when no byte has moved in either direction for this
      * long. Time during which the handler has paused reading does not count. The default, zero, means no time-out.
+     *
+     * <p>A backend that cannot count acknowledgements, as nio cannot, sees the peer take output only when a write
+     * succeeds. There, allow time for the slowest reader to take what the kernel holds, which may be 4 MiB. Looking
+     * more closely would fix the size of the send buffer, which can make a stream several times slower.
      */
     public AeConnectionOptions withIdleTimeout(Duration timeout) {
         AeConnectionOptions copy = copy();
@@ -139,6 +152,9 @@ public final class AeConnectionOptions {
      * How long to wait for a peer that takes none of the output, either after {@link AeConnection#close} or when
      * reading has stopped at the input limit. It is also how long a paused handler has to take the remaining input of a
      * connection that has failed. Default 30 seconds.
+     *
+     * <p>Where acknowledgements cannot be counted, as on nio, the end of the stream is sent only once the kernel's
+     * queue has drained, and this takes two periods, or up to 16 while the kernel holds over 1 MiB.
      */
     public AeConnectionOptions withCloseTimeout(Duration timeout) {
         AeConnectionOptions copy = copy();

@@ -22,6 +22,10 @@ import org.ae4j.net.stream.Log;
  * AeServer.builder(group).listen(address, handlers);
  * Runtime.getRuntime().addShutdownHook(new Thread(group::close));
  * }</pre>
+ *
+ * <p>A thread outlives {@code stop} and an interrupt, and ends only when its loop is closed. A daemon thread, {@code
+ * ae-watchdog}, reads the loops' statistics ten times a second to find one that is blocked, and ends with them. A pause
+ * of the whole JVM does not count as blocking.
  */
 public final class AeLoopGroup implements AutoCloseable {
     private static final Duration DEFAULT_GRACE = Duration.ofSeconds(5);
@@ -96,6 +100,9 @@ public final class AeLoopGroup implements AutoCloseable {
      *
      * <p>It waits for the threads to end, unless a loop's callback calls it or the caller is interrupted. If a loop is
      * still stuck in a callback half a second after the grace period, this logs that loop's stack and stops waiting.
+     *
+     * <p>Nor does it wait for a loop whose callback has called {@code System.exit}, so a shutdown hook may close the
+     * group. That loop's connections end with the process, and get no {@code onClose}.
      *
      * @throws IllegalArgumentException if the grace period is negative
      */

@@ -149,6 +149,9 @@ public interface AeServer extends AutoCloseable {
         /**
          * The most {@linkplain AeServer#clients clients} at once, over all addresses and loops. As many sockets again may
          * wait for their peers to end, after {@code onClose}. Default 10,000.
+         *
+         * <p>At the limit a new client waits about 5 ms for a place, and is then refused. A client counts during its
+         * TLS handshake too.
          */
         public Builder maxClients(int maxClients) {
             this.maxClients = positive("maxClients", maxClients);
@@ -157,7 +160,7 @@ public interface AeServer extends AutoCloseable {
 
         /**
          * A short message that a client is sent before it is turned away for {@link #maxClients}. The array is copied.
-         * By default nothing is sent.
+         * It is sent in the clear, even with TLS. By default nothing is sent.
          */
         public Builder refusal(byte[] message) {
             this.refusal = message.clone();
@@ -187,6 +190,13 @@ public interface AeServer extends AutoCloseable {
          *
          * <p>With a group, any thread may call it. With one loop, call it before the loop runs, or on the loop's
          * thread.
+         *
+         * <p>A server counts as dead if its socket refuses connections. Outside Linux a live one whose backlog is full
+         * may refuse too, and so lose its file. A server deletes its own file when it closes.
+         *
+         * <p>If the process runs out of descriptors, clients stay in the backlog, and the server tries again every 20
+         * ms. Meanwhile it frees two descriptors that each listener keeps in reserve, so that the program can still
+         * load a class or open a log.
          *
          * @param handlers called once for each client, on the thread of that client's loop
          * @throws java.net.BindException if an address is in use, or is not this host's

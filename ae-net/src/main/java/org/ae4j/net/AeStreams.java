@@ -27,6 +27,9 @@ public final class AeStreams {
          * java.io.IOException}. An interrupt ends a wait with an {@link java.io.InterruptedIOException}, and leaves the flag
          * set and the stream usable.
          *
+         * <p>After an interrupted write, {@code bytesTransferred} tells how much of it was taken. After a reset, a read
+         * first gives what had arrived. An {@code Error} from the body goes on to the executor.
+         *
          * @param in gives -1 only if the peer has ended its stream. Closing it discards the rest of the input
          * @param out waits while the connection is not writable, and needs no flush. Closing it sends the end of the stream,
          *     and reading goes on
@@ -42,6 +45,10 @@ public final class AeStreams {
      *
      * <p>The idle time-out counts only while the body waits for input, or output waits for the peer. A shutdown lets the
      * body run until the grace period is over.
+     *
+     * <p>The bytes wait in the connection's own buffers, and count towards its limits. Besides, each stream holds up to
+     * 4 KiB for short reads or writes, and nothing while idle. A write passes on 16 KiB at a time, so keep the output
+     * limit that far above the high-water mark.
      *
      * @param executor is called on the loop's thread, so it must neither block nor run the body there. If it rejects a body,
      *     that connection is reset

@@ -34,6 +34,11 @@ import org.jspecify.annotations.Nullable;
  * AeTls tls = AeTls.of(context).withParameters(p -> p.setApplicationProtocols(new String[] {"h2"}));
  * AeServer.builder(loop).options(AeConnectionOptions.defaults().withTls(tls)).listen(address, handlers);
  * }</pre>
+ *
+ * <p>An international name is sent and checked in its ASCII form. A handshake may take 256 KiB of input at most, and
+ * when many clients connect at once, handshakes get about half of the loop's time. For a fault that the engine did not
+ * find itself, such as a time-out or a renegotiation, the peer gets a general alert, or one that it cannot decrypt.
+ * Each loop has 240 KiB of buffers for TLS, of which an idle connection holds none.
  */
 @SuppressWarnings("exports") // Users need not have JSpecify.
 public final class AeTls {
@@ -59,6 +64,9 @@ public final class AeTls {
     /**
      * Uses the keys, the trust and the provider of this context. Connections that share a context can resume sessions.
      *
+     * <p>The JDK's key manager may pick another name's certificate if the keys differ in type, or if a wildcard matches
+     * too. To serve several names, use {@link #of(KeyStore, char[])}.
+     *
      * @throws IllegalStateException if the context has not been initialised
      */
     public static AeTls of(SSLContext context) {
@@ -71,6 +79,9 @@ public final class AeTls {
      * for: an exact match, or else a wildcard. For any other name, or none, it presents the one whose alias sorts first.
      *
      * <p>It trusts what is in the store and nothing else: the trusted certificates, and each key's own certificate.
+     *
+     * <p>One store may mix EC and RSA keys, for one name too. Of a name's certificates, those that are in date come
+     * first.
      *
      * @param password that of every key in the store
      * @throws GeneralSecurityException if the store is not loaded or has no private key, or if the password is wrong
@@ -96,6 +107,8 @@ public final class AeTls {
      * Changes each connection's parameters, to ask for client certificates or to offer ALPN for instance. The consumer
      * runs on the connection's loop. It is given the defaults, with any earlier changes applied, so whatever it does
      * not set stays as it was.
+     *
+     * <p>A client on the JDK's engine also accepts a certificate for any SNI name that is set here.
      */
     public AeTls withParameters(Consumer<SSLParameters> change) {
         return new AeTls(

@@ -15,6 +15,20 @@ import org.ae4j.net.AeLoopGroup;
  * <pre>{@code
  * AeServer.builder(loop).listen(address, () -> AeNetty.handler(new io.netty.handler.logging.LoggingHandler()));
  * }</pre>
+ *
+ * <h2>In the simulator</h2>
+ *
+ * <ul>
+ *   <li>All that asks the loop's {@code Ticker} follows the host's clock.
+ *   <li>An {@code AssertionError} fails the seed if it reaches the end of the pipeline, or comes from a task. From a
+ *       listener, an initializer or an HTTP/2 stream it does so only while Netty logs to {@code java.util.logging}, as
+ *       it does by default.
+ *   <li>A crash frees what the host's channels had allocated or queued, and calls no handler. Its channels look active,
+ *       and their futures never complete.
+ *   <li>Buffers are unpooled and kept for a crash, so Netty's leak detector sees none. To find leaks, set {@code
+ *       ALLOCATOR} to an {@code UnpooledByteBufAllocator} of your own, and check its {@code metric()} before the
+ *       simulation closes.
+ * </ul>
  */
 public final class AeNetty {
     /** The user events that a pipeline gets from ae4j. */
@@ -33,7 +47,8 @@ public final class AeNetty {
      * opens, it becomes an {@link AeSocketChannel} whose pipeline has the given handler.
      *
      * <p>If the connection uses TLS, the pipeline starts with an {@code SslHandler} that passes everything on. It gives the
-     * session and the protocol that ALPN chose, and reports the handshake right after {@code channelActive}.
+     * session and the protocol that ALPN chose, and reports the handshake right after {@code channelActive}. The
+     * peer's {@code close_notify} is only the end of the input, so {@code sslCloseFuture} fails.
      *
      * @param handler usually a {@link io.netty.channel.ChannelInitializer}
      */
@@ -46,7 +61,7 @@ public final class AeNetty {
     /**
      * Returns the loop as Netty's, for a bootstrap with {@link AeSocketChannel} or {@link AeServerSocketChannel}. It is the
      * same object at every call. It has no thread of its own, so nothing happens until the loop runs. Shutting it down closes
-     * the loop, with no quiet period.
+     * the loop, with no quiet period, and resets the peers whose output waits.
      */
     public static EventLoop eventLoop(AeEventLoop loop) {
         return Loop.of(requireNonNull(loop, "loop"));

@@ -42,6 +42,8 @@ import org.jspecify.annotations.Nullable;
  *         .childHandler(new io.netty.handler.logging.LoggingHandler())
  *         .bind(address);
  * }</pre>
+ *
+ * <p>Once its {@code AeLoopGroup} has begun to shut down, it resets its next client, and closes.
  */
 @SuppressWarnings("exports") // Users need not have JSpecify.
 public final class AeServerSocketChannel extends AbstractServerChannel implements ServerSocketChannel {

@@ -54,7 +54,45 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  *
  * <p>It writes a {@link ByteBuf} or a {@link FileRegion}. What is flushed leaves when the loop's pass ends, and its promise
- * succeeds once the kernel has it.
+ * succeeds once the kernel has it. Until then its bytes count against {@code isWritable()}.
+ *
+ * <p>Any other kind of message fails its promise, with the name of its class. A file is copied, as fast as the peer
+ * takes it. Under {@link AeNetty#handler}, the connection's limits count a message once it
+ * is flushed and no file is ahead of it, in full for each connection even if it is direct or shared. They do not count
+ * what handlers hold. A bootstrap's channel has no total limit, and closes only if 1 GiB of its output waits.
+ *
+ * <h2>Closing</h2>
+ *
+ * <ul>
+ *   <li>After {@code close()} the channel is inactive at once. Flushed writes go on for as long as the kernel takes
+ *       them, and the promises of the rest fail. If that cuts a file or a message of over 64 KiB short, the peer sees a
+ *       reset. Smaller messages are still offered to it for the close time-out, unless {@code SO_LINGER} is 0.
+ *   <li>{@code shutdownOutput()} first sends all that was flushed.
+ *   <li>When the peer ends its stream, the channel closes, unless {@code ALLOW_HALF_CLOSURE} is set. As on Netty's
+ *       epoll transport, it does so without auto-read too, if no input waits.
+ *   <li>After a reset, a limit or ae4j's idle time-out, {@code exceptionCaught} gets the cause, and then the channel
+ *       closes.
+ * </ul>
+ *
+ * <h2>Options</h2>
+ *
+ * <p>Netty's own options work, such as {@code AUTO_READ}, {@code ALLOCATOR} and {@code WRITE_BUFFER_WATER_MARK}. So do
+ * {@code TCP_NODELAY}, {@code SO_KEEPALIVE}, {@code SO_REUSEADDR}, {@code SO_SNDBUF}, {@code SO_RCVBUF}, {@code
+ * IP_TOS}, and a listener's {@code SO_BACKLOG}. Any other throws a {@code ChannelException} with its name.
+ *
+ * <ul>
+ *   <li>{@code SO_KEEPALIVE} is on by default. {@code SO_LINGER} of 0 resets the peer at the close; with any other
+ *       value a close does not block.
+ *   <li>The default allocator makes buffers of up to 2 KiB on the heap, unpooled, and takes the rest from Netty's
+ *       default.
+ *   <li>{@code WRITE_SPIN_COUNT} and {@code MAX_MESSAGES_PER_WRITE} have no effect, since the loop shares out the
+ *       writing.
+ *   <li>A buffer size that was never set reads as 0, except on a connection's own loop.
+ * </ul>
+ *
+ * <p>A client's {@code bind} takes effect in its {@code connect}. A connection cannot move to another loop. Under an
+ * {@code AeServer}, {@code parent()} is a stand-in that is never bound, which HTTP/2 needs to know that it is the
+ * server. A Unix socket's addresses are null.
  */
 @SuppressWarnings({"exports", "FutureReturnValueIgnored"}) // Users need not have JSpecify. Netty's futures chain.
 public final class AeSocketChannel extends AbstractChannel implements SocketChannel {

@@ -10,7 +10,14 @@ import org.junit.jupiter.api.extension.ConditionEvaluationResult;
 import org.junit.jupiter.api.extension.ExecutionCondition;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
-/** Leaves out those of Netty's tests that do not apply, and without {@code -Dnetty.suite=all} the slow ones. */
+/**
+ * Leaves out those of Netty's tests that do not apply, and without {@code -Dnetty.suite=all} the slow ones.
+ *
+ * <p>Some others do not run either. {@code testSslRenegotiationRejected} and the TLS tests' cases for OpenSSL need
+ * Netty's native engine. {@code SocketSslLargeCertificateTest} always uses Netty's NIO transport. The {@code Datagram*}
+ * tests need a datagram channel. Netty itself has disabled {@code testSuspendAndResumeAccept} and {@code
+ * testWriteAfterShutdownOutputNoWritabilityChange}.
+ */
 final class SuiteSelection implements ExecutionCondition {
     private static final String FOREIGN_PORT = "it dials port 4, which no test owns; ChannelTest has a refused connect";
     private static final String BLOCKS =

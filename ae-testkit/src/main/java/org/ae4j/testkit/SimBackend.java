@@ -106,7 +106,8 @@ public final class SimBackend implements AeBackend, AutoCloseable {
      *
      * <ul>
      *   <li>{@code ae.sim.seed} runs one seed alone, and {@code ae.sim.seeds} gives another number of seeds.
-     *   <li>{@code ae.sim.only} keeps only the disruptions and faults that a report has named.
+     *   <li>{@code ae.sim.only} keeps only the disruptions and faults that a report has named. Its {@code v0},
+     *       {@code v1} and so on pick a variant of the latencies and the lost writes.
      *   <li>{@code ae.sim.shrink} is the most seconds to spend on shrinking: 20 by default, or 0 for a seed that runs alone.
      *   <li>{@code ae.sim.trace} names a file for the whole trace of the last seed, before any shrinking.
      *   <li>{@code ae.sim.twice} does as {@link #forEachSeedTwice}.
@@ -122,6 +123,9 @@ public final class SimBackend implements AeBackend, AutoCloseable {
     /**
      * As {@link #forEachSeed}, but runs each seed twice, to find what a program takes from outside the simulation: the real
      * time, an unseeded random number, the order of identity hashes, or static state.
+     *
+     * <p>It cannot find an order that changes only from one JVM to the next, as that of {@code Set.of} does. A program
+     * that takes nothing from outside gives the same trace on JDK 17 and 25; with TLS, it does so on one JDK.
      *
      * @throws AssertionError also if the two traces differ, naming the first event that does
      */

@@ -12,7 +12,10 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "files", description = "Serves a folder over a minimal HTTP/1.1: GET and HEAD.")
+@Command(
+        name = "files",
+        description = "Serves a folder over a minimal HTTP/1.1: GET and HEAD.",
+        footer = "%nA connection closes after an idle minute.")
 final class FilesCommand implements Callable<Integer> {
     private static final Duration IDLE_TIMEOUT = Duration.ofMinutes(1);
 

@@ -11,7 +11,11 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(name = "http", description = "Serves HTTP/1.1, HTTP/2 and WebSocket, with Netty's codecs.")
+@Command(
+        name = "http",
+        description = "Serves HTTP/1.1, HTTP/2 and WebSocket, with Netty's codecs.",
+        footer = "%nWith TLS, ALPN picks the version. In the clear, a client asks for HTTP/2 by an upgrade"
+                + " or by starting with it. A connection closes after an idle minute.")
 final class HttpCommand implements Callable<Integer> {
     private static final Duration IDLE_TIMEOUT = Duration.ofMinutes(1);
 

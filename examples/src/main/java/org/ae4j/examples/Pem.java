@@ -35,7 +35,13 @@ import org.bouncycastle.openssl.X509TrustedCertificateBlock;
 import org.bouncycastle.openssl.jcajce.JcaPEMKeyConverter;
 import org.bouncycastle.pkcs.PKCS8EncryptedPrivateKeyInfo;
 
-/** Reads a server's certificates and key from PEM files. Any thread may call it. */
+/**
+ * Reads a server's certificates and key from PEM files. Any thread may call it.
+ *
+ * <p>The key is unencrypted, as {@code PRIVATE KEY} (PKCS#8, for RSA, EC or EdDSA), {@code RSA PRIVATE KEY} (PKCS#1) or
+ * {@code EC PRIVATE KEY}. CRLF, a UTF-8 byte order mark, indentation, blocks that are glued together, and other text or
+ * blocks are fine. DER and PKCS#12 are refused by name.
+ */
 public final class Pem {
     /** The key store never leaves memory, so its password guards nothing. */
     private static final char[] PASSWORD = "unused".toCharArray();

@@ -12,7 +12,10 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(name = "proxy", description = "Runs a TCP proxy.")
+@Command(
+        name = "proxy",
+        description = "Runs a TCP proxy.",
+        footer = "%nTLS is for its clients only. It speaks plain text to the target.")
 final class ProxyCommand implements Callable<Integer> {
     private static final Pattern HOST_AND_PORT = Pattern.compile("([^:]+|\\[.+]):([1-9]\\d{0,4})");
 

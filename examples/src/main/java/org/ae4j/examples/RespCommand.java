@@ -18,7 +18,8 @@ import picocli.CommandLine.Option;
 
 @Command(
         name = "resp",
-        description = "Runs a Redis-protocol server, in memory: an example, not a database. The default command.")
+        description = "Runs a Redis-protocol server, in memory: an example, not a database. The default command.",
+        footer = "%nAt SIGTERM or Ctrl-C, clients have five seconds to take the replies that are due.")
 final class RespCommand implements Callable<Integer> {
     private static final Duration GRACE = Duration.ofSeconds(5);
 

@@ -28,7 +28,10 @@ final class ServerOptions {
     @Nullable
     Path certificates;
 
-    @Option(names = "--tls-key", paramLabel = "FILE", description = "The certificate's private key, in PEM.")
+    @Option(
+            names = "--tls-key",
+            paramLabel = "FILE",
+            description = "The certificate's private key, in PEM and unencrypted. It may be in the same file.")
     @Nullable
     Path key;
 

@@ -11,6 +11,11 @@ import org.ae4j.net.AeHandler;
 /**
  * Answers HTTP/1.1 {@code GET} and {@code HEAD} with the files of a folder. It keeps no state, so one instance serves
  * every client, on any loop.
+ *
+ * <p>A file that it may not read gets 403. A missing one gets 404, as does a path that leaves the folder by dots,
+ * escapes or a symbolic link. After those the connection stays open. It closes after a malformed request (400), another
+ * method (405), a request with a body (413), or a head of over 8 KiB (431). Files are looked up on the loop's thread,
+ * so a slow disk holds up every client.
  */
 public final class FileServer implements AeHandler {
     private final Folder folder;

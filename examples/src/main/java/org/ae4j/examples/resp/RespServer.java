@@ -17,6 +17,18 @@ import org.ae4j.net.AeServer;
  * nothing on disk, and lets anybody in.
  *
  * <p>Create it as the loop's owner; then any thread may call it. Closing the loop closes it.
+ *
+ * <p>{@code Parser} finds a request as offsets into the input, {@code Commands} runs it against the {@code Keyspace},
+ * and {@code Replies} encodes the answer. {@code Interpreter} joins them and knows no sockets, so the benchmarks also
+ * run it on Netty. {@code GET}, and {@code SET} or {@code INCR} over a value of like size, allocate nothing. After a
+ * protocol error it sends the earlier replies and the error, and closes.
+ *
+ * <p>The limits follow the maximum heap, and a 512 MiB value needs a little over 4 GiB. An argument that is too long is
+ * a protocol error as soon as its length arrives. So is an inline request of over 64 KiB, or one whose count of
+ * arguments is over an eighth of the longest argument's bytes.
+ *
+ * <p>A client may write a pipeline of up to three quarters of the buffers before it reads.
+ * One that never reads is closed after 30 s, or as soon as another needs its memory.
  */
 public final class RespServer {
     private static final long HEAP = Runtime.getRuntime().maxMemory();

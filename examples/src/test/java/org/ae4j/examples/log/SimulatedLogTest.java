@@ -30,7 +30,11 @@ import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Three replicas and three clients under chaos, as they are and with bugs planted in them. */
+/**
+ * Three replicas and three clients under chaos, as they are and with bugs planted in them.
+ *
+ * <p>For the long run, add {@code -Dae.sim.full=true -Dae.sim.seeds=2000}.
+ */
 class SimulatedLogTest {
     private static final int PORT = 7100;
     private static final List<InetSocketAddress> MEMBERS = Stream.of("ann", "bob", "cy")

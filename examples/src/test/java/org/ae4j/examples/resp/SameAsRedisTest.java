@@ -15,7 +15,11 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Redis hears each conversation whole; one of our servers hears it whole, and another in pieces. */
+/**
+ * Redis hears each conversation whole; one of our servers hears it whole, and another in pieces.
+ *
+ * <p>{@code -Dseeds=N} sets the number of conversations.
+ */
 class SameAsRedisTest {
     private static final int SEEDS = Integer.getInteger("seeds", 300);
 
