@@ -14,6 +14,8 @@ import java.net.UnixDomainSocketAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.ae4j.AeIo;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -30,6 +32,41 @@ class ListeningTest extends NetFixture {
             dial(address).expectEcho();
         }
         assertEquals(3, server.clients());
+    }
+
+    /** The accepts stop just as they take the last descriptor: at the backlog's end, a pass's limit or the server's. */
+    @ParameterizedTest
+    @CsvSource({"3,100", "64,100", "3,3"})
+    void clientsNeverKeepTheLastDescriptor(int descriptors, int maxClients) throws IOException {
+        AtomicInteger free = new AtomicInteger(descriptors + 2);
+        spy.intercept("pipe", (args, real) -> {
+            requireDescriptors(free.get() >= 2);
+            free.addAndGet(-2);
+            return real.proceed();
+        });
+        spy.intercept("accept", (args, real) -> {
+            requireDescriptors(free.get() >= 1);
+            Object fd = real.proceed();
+            free.addAndGet(fd.equals(AeIo.NO_CONNECTION) ? 0 : -1);
+            return fd;
+        });
+        spy.intercept("close", (args, real) -> {
+            free.incrementAndGet();
+            return real.proceed();
+        });
+        AeServer server = AeServer.builder(loop).maxClients(maxClients).listen(ANY_PORT, () -> ECHO);
+        for (int i = 0; i < descriptors; i++) {
+            dial(server.address());
+        }
+        until(() -> server.clients() == descriptors);
+        assertEquals(2, free.get());
+        assertMentions("Too many open files", logged.remove(0));
+    }
+
+    private static void requireDescriptors(boolean enough) throws SocketException {
+        if (!enough) {
+            throw new SocketException("Too many open files");
+        }
     }
 
     @Test

@@ -53,10 +53,6 @@ final class Listener {
     private boolean closed;
 
     /** Takes over a listening socket. If a file is given, it is deleted when the listener closes. */
-    private Listener(AeEventLoop loop, int fd, @Nullable SocketFile file, Gate gate) throws IOException {
-        this(loop, fd, file, gate, UnaryOperator.identity());
-    }
-
     private Listener(AeEventLoop loop, int fd, @Nullable SocketFile file, Gate gate, UnaryOperator<SocketAddress> shown)
             throws IOException {
         this.loop = loop;
@@ -99,12 +95,12 @@ final class Listener {
             loop.io().close(fd);
             throw e;
         }
-        return new Listener(loop, fd, file, gate);
+        return new Listener(loop, fd, file, gate, UnaryOperator.identity());
     }
 
     /** Takes over an inherited listener. Its Unix socket file, if any, is left for whoever made it to delete. */
     static Listener adopt(AeEventLoop loop, int inherited, Options options, Gate gate) throws IOException {
-        return new Listener(loop, options.adopt(loop.io(), inherited, true), null, gate);
+        return new Listener(loop, options.adopt(loop.io(), inherited, true), null, gate, UnaryOperator.identity());
     }
 
     static boolean isWildcard(SocketAddress address) {
@@ -144,16 +140,8 @@ final class Listener {
 
     private void acceptBatch(boolean readable) {
         try {
-            for (int i = 0; i < Tuning.MOST_AT_ONCE && !closed; i++) {
-                if (gate.expectsRoom()) {
-                    // Only the first accept after an event is sure to have a client waiting. If there are more, the
-                    // next pass brings another event.
-                    if (readable && i == 0) {
-                        gate.setWaiting(true);
-                        pause(Tuning.TICK);
-                    }
-                    return;
-                }
+            int taken = 0;
+            for (; taken < Tuning.MOST_AT_ONCE && !closed && !gate.expectsRoom(); taken++) {
                 peer = null;
                 int client = loop.io().accept(fd, notePeer);
                 if (client == AeIo.NO_CONNECTION) {
@@ -161,6 +149,15 @@ final class Listener {
                     return;
                 }
                 gate.admit(client, isWildcard(address) ? null : address, peer);
+            }
+            // Only the first accept after an event is sure to have a client waiting. If there are more, the next pass
+            // brings another event.
+            if (readable && taken == 0) {
+                gate.setWaiting(true);
+                pause(Tuning.TICK);
+            } else if (!closed) {
+                // The last descriptor may have been taken, and no further accept will fail for that. This would.
+                closeAll(loop.io().pipe());
             }
         } catch (IOException e) {
             cannotAccept(e);
@@ -210,9 +207,13 @@ final class Listener {
     }
 
     private void freeReserve() {
-        for (int held : reserve) {
-            loop.io().close(held);
-        }
+        closeAll(reserve);
         reserve = new int[0];
+    }
+
+    private void closeAll(int[] descriptors) {
+        for (int each : descriptors) {
+            loop.io().close(each);
+        }
     }
 }

@@ -35,7 +35,7 @@ final class Site {
 
         @Override
         public boolean test(Connection connection) {
-            return (connection.owner() instanceof Dialled) == outgoing;
+            return connection.isAccepted() != outgoing;
         }
 
         Set<Runnable> closers() {
