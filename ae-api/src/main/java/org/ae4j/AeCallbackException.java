@@ -22,7 +22,8 @@ public final class AeCallbackException extends RuntimeException {
     public enum Kind {
         /**
          * An {@link AeFileProc}. If one throws, the loop stops watching the directions that it was called for, unless
-         * the proc had closed the descriptor with {@link AeIo#close} or registered another proc for them.
+         * the proc had closed the descriptor with {@link AeIo#close} or registered another proc object for them. Each
+         * evaluation of {@code this::method} makes a new object.
          */
         FILE,
         /** An {@link AeTimeProc}. One that throws ends its timer. */

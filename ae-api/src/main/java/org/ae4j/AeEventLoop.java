@@ -46,7 +46,8 @@ public interface AeEventLoop extends Executor, AutoCloseable {
      * already registered stay so. A descriptor has one client data for both directions, which this replaces.
      *
      * @param mask {@link Ae#READABLE}, {@link Ae#WRITABLE} or both, and optionally {@link Ae#BARRIER}
-     * @throws IllegalArgumentException for a bad mask, or a descriptor that is negative or not below the set size
+     * @throws IllegalArgumentException for a mask with no direction or with unknown bits, or a descriptor that is
+     *     negative or not below the set size
      * @throws java.io.UncheckedIOException if the descriptor is not open
      * @throws IllegalStateException if the loop is closed, or another thread is running it
      */
@@ -152,7 +153,8 @@ public interface AeEventLoop extends Executor, AutoCloseable {
      * Repeats passes until {@link #stop}, {@link #close} or an interrupt. A stopped loop can run again.
      *
      * @throws AeCallbackException if a callback throws and there is no error proc; the loop stays usable
-     * @throws IllegalStateException if the loop is closed or running, or if this is a virtual thread
+     * @throws IllegalStateException if the loop is closed or running, or if this is a virtual thread, whose carrier a native
+     *     wait would hold
      */
     void run();
 
@@ -187,6 +189,9 @@ public interface AeEventLoop extends Executor, AutoCloseable {
      *   <li>A fixed rate does not drift: runs that are late follow one another, one in each pass, until they catch up.
      *   <li>Cancelling never interrupts the loop. On the loop's thread it deletes the timer at once, and on any other
      *       by the loop's next turn for tasks.
+     *   <li>A task that another thread schedules more than half a second ahead has no timer of its own until shortly
+     *       before it is due, and cancelling frees it within the call. Meanwhile one timer stands for all such tasks in
+     *       {@link #listTimeEvents} and {@link #stats}. Among tasks with exactly the same deadline, it may run last.
      *   <li>An interrupt that comes while one of its tasks runs is that task's, and does not end {@link #run}.
      *   <li>{@code shutdown} cancels periodic tasks and lets the others run when they are due. {@code shutdownNow}
      *       returns the tasks that wait, and the caller may run or cancel them; periodic ones come back cancelled. Neither
@@ -252,7 +257,8 @@ public interface AeEventLoop extends Executor, AutoCloseable {
      * Runs the action each time that the before-sleep proc throws, before the failure is reported or propagates, and after
      * the actions that were added before it. It is for a library that must drop the replies that waited for a failed sync.
      *
-     * <p>If the action throws, the others still run, and its exception is added to the proc's as suppressed.
+     * <p>That includes the proc's last call, as the loop stops or closes, but no pass that skips the proc. If the action
+     * throws, the others still run, and its exception is added to the proc's as suppressed. An {@link Error} propagates.
      *
      * @throws IllegalStateException if the loop is closed, or another thread is running it
      */
@@ -312,6 +318,7 @@ public interface AeEventLoop extends Executor, AutoCloseable {
     /**
      * This loop's one object of the given type, which {@code factory} makes at the first call. A library uses it for
      * state that all its users of one loop share. The loop does not close the object: use {@link #onClose} for that.
+     * If the factory throws, nothing is attached.
      *
      * @throws IllegalStateException if the loop is closed, or another thread is running it
      */

@@ -31,8 +31,8 @@ import org.jspecify.annotations.Nullable;
  * No method waits for the network, except {@link #await}.
  *
  * <p><b>Ownership.</b> You close every descriptor that you are given, with {@link #close}. Closing the loop closes none
- * of them. A buffer may be a heap or a direct one. It is used only during the call, and only between its position and its
- * limit.
+ * of them. A buffer may be a heap or a direct one, or a slice, and one that is only sent may be read-only. It is used only
+ * during the call, and only between its position and its limit. One whose arena has been closed is refused.
  *
  * <p><b>Addresses.</b> An address is a resolved {@link java.net.InetSocketAddress} or, for streams, a {@link
  * java.net.UnixDomainSocketAddress}. An unresolved one throws {@link java.net.UnknownHostException}.
@@ -42,7 +42,8 @@ import org.jspecify.annotations.Nullable;
  * <ul>
  *   <li>From {@link java.net.StandardSocketOptions}: {@code SO_REUSEADDR}, {@code SO_REUSEPORT}, {@code SO_KEEPALIVE},
  *       {@code SO_SNDBUF}, {@code SO_RCVBUF}, {@code SO_BROADCAST}, {@code TCP_NODELAY} and {@code SO_LINGER}. The last must
- *       be 0, which resets the connection on close, or negative, since a positive time would block the loop.
+ *       be 0, which resets the connection on close, or negative, since a positive time would block the loop. That throws
+ *       {@link IllegalArgumentException}.
  *   <li>From the same class, for TCP and UDP: {@code IP_TOS}, which on IPv6 is the traffic class. The system may keep its
  *       two lowest bits for itself.
  *   <li>From the same class, for UDP: {@code IP_MULTICAST_IF}, {@code IP_MULTICAST_TTL} and {@code IP_MULTICAST_LOOP}.
@@ -52,9 +53,10 @@ import org.jspecify.annotations.Nullable;
  *       the peer's user and group, which may wait for a directory service.
  * </ul>
  *
- * <p><b>Failures</b> are the JDK's exceptions, and each message names the operation and the cause. A descriptor that is
- * closed, or of the wrong kind, throws {@link IOException}. The datagram methods throw {@link
- * UnsupportedOperationException} on a backend that has no UDP.
+ * <p><b>Failures</b> are the JDK's exceptions, such as {@code BindException}, {@code ConnectException} and {@code
+ * SocketException}, and each message names the operation and the cause. A descriptor that is closed, negative or of the
+ * wrong kind throws {@link IOException}. The datagram methods throw {@link UnsupportedOperationException} on a backend that
+ * has no UDP.
  */
 @SuppressWarnings("exports") // Users need not have JSpecify.
 public interface AeIo {
@@ -150,7 +152,7 @@ public interface AeIo {
      *
      * @return the number of bytes read; 0 if none are waiting or the buffer is full; -1 at the end of the stream
      * @throws java.net.SocketException if the connection has been reset
-     * @throws java.nio.ReadOnlyBufferException if the buffer is read-only
+     * @throws java.nio.ReadOnlyBufferException if the buffer is read-only. No byte is taken
      */
     int read(int fd, ByteBuffer into) throws IOException;
 
@@ -189,7 +191,7 @@ public interface AeIo {
      *
      * @throws java.nio.file.FileSystemException if the file is missing, unreadable, or not a regular file
      * @throws UnsupportedOperationException if this backend cannot send the file without a copy. The native backends can, on
-     *     Linux and for the default file system
+     *     Linux and for the default file system. nio does not, since an interrupt would close its channel
      */
     default int openFile(Path file) throws IOException {
         throw new UnsupportedOperationException("this backend cannot send files");
@@ -258,9 +260,10 @@ public interface AeIo {
     void shutdownOutput(int fd) throws IOException;
 
     /**
-     * How many of the bytes written to a TCP connection the peer's system has yet to acknowledge. The end of the stream
-     * counts as one byte. Returns {@link #UNKNOWN} if this backend cannot count them. Once any call has thrown a reset,
-     * do not rely on the count: FreeBSD's is then 0.
+     * How many of the bytes written to a TCP connection the peer's system has yet to acknowledge, whether sent or not. The
+     * end of the stream counts as one byte. Returns {@link #UNKNOWN} if this backend cannot count them. Once any call has
+     * thrown a reset, do not rely on the count: FreeBSD's is then 0. For a Unix socket it is unspecified; on Linux it is
+     * the kernel's memory for what the peer has not read.
      *
      * @throws java.net.SocketException if the backend sees a reset that no call has thrown yet. Once {@link #read} has
      *     returned the end of the stream, this is the one way to learn of a reset without writing. Ask before {@link
@@ -285,7 +288,7 @@ public interface AeIo {
         return bindDatagram(local, Map.of());
     }
 
-    /** Opens a UDP socket, sets the options and binds it. Port 0 picks a free port. */
+    /** Opens a UDP socket, sets the options and binds it to a resolved address. Port 0 picks a free port. */
     default int bindDatagram(SocketAddress local, Map<SocketOption<?>, ?> options) throws IOException {
         throw noDatagrams();
     }
@@ -319,6 +322,7 @@ public interface AeIo {
      * Takes one datagram into the buffer, and moves its position. What does not fit is discarded.
      *
      * @return the number of bytes stored, which is 0 for an empty datagram, or {@link #NO_DATAGRAM}
+     * @throws java.nio.ReadOnlyBufferException if the buffer is read-only. No datagram is taken
      */
     default int receive(int fd, ByteBuffer into) throws IOException {
         throw noDatagrams();
@@ -439,7 +443,8 @@ public interface AeIo {
 
     /**
      * Takes over a stream socket that the process has inherited, as from systemd or inetd. The socket stops blocking, for
-     * every process that shares it, and is not passed on to child processes. From then on you close it with {@link #close}.
+     * every process that shares it, loses any positive linger time, and is not passed on to child processes. From then on
+     * you close it with {@link #close}.
      *
      * @param fd the system's own descriptor
      * @param listening true if it must be a listener, and false if it must be a connection
@@ -475,7 +480,8 @@ public interface AeIo {
     SocketAddress remoteAddress(int fd) throws IOException;
 
     /**
-     * Blocks the thread until the descriptor is ready, without running the loop or touching its registrations.
+     * Blocks the thread until the descriptor is ready, without running the loop or touching its registrations. A virtual
+     * thread frees its carrier meanwhile; on nio before JDK 24, the JDK adds a carrier instead.
      *
      * @param millis how long to wait; negative for no limit
      * @return the ready directions among those in {@code mask}, or {@link Ae#NONE} once the time is up

@@ -12,7 +12,9 @@ import org.jspecify.annotations.Nullable;
  * Runnables that any thread adds and the loop's owner runs in order. Submitters fill one list while the owner works
  * through another, and then the lists swap. So the owner locks once a batch, and nothing is allocated except to grow.
  *
- * <p>The lists are not deques, because an {@code ArrayDeque} that fails to grow loses all that it holds.
+ * <p>The lists are not deques, because an {@code ArrayDeque} that fails to grow loses all that it holds. JCTools'
+ * {@code MpscUnboundedArrayQueue} was slower here, allocates as it goes, and cannot be closed in one step with the last
+ * {@code offer}.
  */
 final class RunQueue {
     /** A list that has held more runnables than this gives its memory back. */

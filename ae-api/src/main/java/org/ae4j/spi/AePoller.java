@@ -9,7 +9,7 @@ import org.ae4j.AeIo;
  * Reports level-triggered readiness to one loop. Masks hold {@code READABLE} and {@code WRITABLE} only.
  *
  * <p>One thread at a time calls it, except for {@link #wakeup}. The loop calls {@code close} once, and after it only
- * {@code io().close}.
+ * {@code io().close}. Closing releases what the poller opened, and leaves the registered descriptors open.
  *
  * <p>The loop drives a poller like this:
  *
@@ -32,7 +32,8 @@ public interface AePoller extends Closeable {
 
     /**
      * Waits for readiness, a wake-up or the time-out, and reports what is ready. It may return early, as on a signal,
-     * but must not round a short wait down to none. An error or a hang-up counts as both directions.
+     * but must not round a short wait down to none, nor up by more than the system's timer needs. An error or a hang-up
+     * counts as both directions. If one call cannot report everything, later calls must get to the rest.
      *
      * @param timeoutNanos zero not to wait, negative for no limit; as large as {@link Long#MAX_VALUE}
      */
@@ -41,7 +42,11 @@ public interface AePoller extends Closeable {
     /** Ends the poll under way, or else the next. Any thread may call it, but never during or after {@code close}. */
     void wakeup();
 
-    /** The I/O whose descriptors this poller can watch. The loop checks arguments and threads before it calls. */
+    /**
+     * The I/O whose descriptors this poller can watch. The loop checks the thread and the arguments before it calls: a
+     * descriptor is not negative, an address is resolved, an option is a listed one with a valid value, and a buffer to read
+     * into is writable.
+     */
     AeIo io();
 
     /**

@@ -54,6 +54,13 @@ import org.junit.jupiter.api.extension.ExtendWith;
  * property {@code ae.testkit.patience} replaces the ten seconds, in milliseconds. The tests open sockets on loopback
  * only, and more than 2,200 descriptors at once.
  *
+ * <p>Beside the rules there is a model test, of seeded random registrations, I/O, closes and passes, made from inside procs
+ * too. The system property {@code ae.testkit.seed} is the first of its four seeds, by default 1. A failure prints its own.
+ *
+ * <p>Tests that send signals, find a file's descriptor, or look for inherited or leaked descriptors need Linux's {@code
+ * /proc}, and those of virtual threads need JDK 21. Elsewhere they are skipped. A test of a wait's length repeats the wait
+ * until one is on time, so that a busy machine does not fail it.
+ *
  * <p>Tests that are mostly about the loop's own logic have the tag {@code loop}, and those that take up to a second have
  * the tag {@code slow}. Leave them out for a quicker run while you work on a backend.
  *
@@ -84,7 +91,8 @@ public abstract class AeBackendConformance {
 
     /**
      * Returns whether the backend is also tested against the strict rules, which are section R of the contract. By
-     * default it is if it {@linkplain #implementsEveryMethod implements every method}.
+     * default it is if it {@linkplain #implementsEveryMethod implements every method}. What depends on the system is tested
+     * on Linux only.
      */
     protected boolean followsStrictRules() {
         return implementsEveryMethod();

@@ -12,7 +12,10 @@ public enum Capability {
     OS_NETWORK,
     /** The poll is a system call, which a signal can interrupt. */
     SIGNALS,
-    /** The clock moves by itself and a timed wait really lasts, so another thread can act during one. */
+    /**
+     * The clock moves by itself and a timed wait really lasts, so another thread can act during one. A backend
+     * with a virtual clock lacks this, and overrides {@link org.ae4j.spi.AeBackend#nanoTime}.
+     */
     REAL_TIME,
     /** UDP sockets. */
     DATAGRAMS,
