@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Checks the Markdown files in a project's root and under its {@code docs}, as CONTRIBUTING.md describes. */
+/** Checks the Markdown files in a project's root and in its {@code docs} and {@code dev}, as CONTRIBUTING.md describes. */
 final class Manual {
     private static final int RUN_SECONDS = 60;
 
@@ -29,6 +29,7 @@ final class Manual {
         Manual manual = new Manual(root, scratch);
         manual.readPages(root);
         manual.readPages(root.resolve("docs"));
+        manual.readPages(root.resolve("dev"));
         if (!manual.units.isEmpty() && manual.compile()) {
             for (Snippet unit : manual.units) {
                 if (unit.isRun()) {

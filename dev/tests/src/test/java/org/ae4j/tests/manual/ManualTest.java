@@ -104,6 +104,13 @@ class ManualTest {
                 """));
     }
 
+    @Test
+    void thePagesInDocsAndDevAreReadToo() throws Exception {
+        Files.writeString(Files.createDirectory(sample.resolve("docs")).resolve("a.md"), "[a](gone.md)");
+        Files.writeString(Files.createDirectory(sample.resolve("dev")).resolve("b.md"), "[b](gone.md)");
+        assertEquals(List.of("a.md: broken link gone.md", "b.md: broken link gone.md"), faultsOf(""));
+    }
+
     private List<String> faultsOf(String readme) throws Exception {
         Files.writeString(sample.resolve("README.md"), readme);
         return Manual.faults(sample, scratch);
