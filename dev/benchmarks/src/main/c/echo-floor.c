@@ -1,9 +1,9 @@
 /* The least an epoll echo server can do: one read and one write an event. It is the floor that a readiness loop is
  * measured against.
  *
- *   echo-floor ADDRESS [gathered]
+ *   echo-floor ADDRESS [gathered|closing]
  *
- * With gathered, a pass's writes follow all its reads, as they do in ae-net.
+ * With gathered, a pass's writes follow all its reads, as they do in ae-net. With closing, it closes after one reply.
  */
 #include "address.h"
 
@@ -11,7 +11,7 @@ enum { READ = 64 << 10 };
 
 static char buffer[8 * READ];
 static struct { int fd, length; } replies[BATCH];
-static int waiting, used;
+static int waiting, used, closing;
 
 static void watch(int epoll, int fd) {
     must(epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &(struct epoll_event){.events = EPOLLIN, .data.fd = fd}), "epoll_ctl");
@@ -21,7 +21,8 @@ static void watch(int epoll, int fd) {
 static void flush(void) {
     char *next = buffer;
     for (int i = 0; i < waiting; next += replies[i++].length)
-        if (send(replies[i].fd, next, replies[i].length, MSG_NOSIGNAL) != replies[i].length) close(replies[i].fd);
+        if (send(replies[i].fd, next, replies[i].length, MSG_NOSIGNAL) != replies[i].length || closing)
+            close(replies[i].fd);
     waiting = used = 0;
 }
 
@@ -38,7 +39,8 @@ static void take(int fd) {
 
 int main(int argc, char **argv) {
     int gathered = argc == 3 && !strcmp(argv[2], "gathered");
-    if (argc != 2 + gathered) fail("usage: echo-floor ADDRESS [gathered]");
+    closing = argc == 3 && !strcmp(argv[2], "closing");
+    if (argc != 2 + gathered + closing) fail("usage: echo-floor ADDRESS [gathered|closing]");
     struct address address = parse_address(argv[1]);
     int epoll = epoll_create1(0), listener = listen_on(&address);
     watch(epoll, listener);

@@ -1,15 +1,19 @@
 /* Fetches one file over HTTP/1.1 again and again, checking every byte of it.
  *
- *   file-load ADDRESS PID FILE BYTES CLIENTS
+ *   file-load ADDRESS PID FILE BYTES CLIENTS alone|probed
+ *
+ * With probed, small requests run beside the fetches, and the round trips that are reported are theirs.
  */
 #include "load.h"
+#include "probes.h"
 
 static char get[256];
+static int probed;
 
 static void read_head(struct client *c, int events);
 
 static void request(struct client *c) {
-    lap(c);
+    if (!probed) lap(c);
     c->received = 0;
     c->serve = read_head;
     must(send(c->fd, get, strlen(get), MSG_NOSIGNAL), "send");
@@ -34,10 +38,12 @@ static void read_head(struct client *c, int events) {
 }
 
 int main(int argc, char **argv) {
-    if (argc != 6) fail("usage: file-load ADDRESS PID FILE BYTES CLIENTS");
+    if (argc != 7) fail("usage: file-load ADDRESS PID FILE BYTES CLIENTS alone|probed");
     set_up(argv, argv[4]);
     map_pattern(argv[3], bytes);
     snprintf(get, sizeof get, "GET /%s HTTP/1.1\r\nHost: bench\r\n\r\n", basename(argv[3]));
+    probed = !strcmp(argv[6], "probed");
+    if (probed) start_probes();
     int count = atoi(argv[5]);
     struct client *clients = calloc(count, sizeof *clients);
     for (struct client *c = clients; c < clients + count; c++) {

@@ -2,14 +2,15 @@
  *
  * A load's first two arguments are the server's ADDRESS and its PID. It prints "Ready", and runs until stdin ends. Every
  * line on stdin ends an interval, for which it prints: requests, seconds, the server's CPU seconds (total, user), the
- * 99th percentile of a round trip in seconds (0 if none ended), and the number of TLS records. CPU a request is the
- * steadiest figure on a shared machine. Pin the load and the server to different cores.
+ * 99th percentile of a round trip in seconds (0 if none ended), the number of TLS records, and the seconds for which the
+ * load spun with nothing to do. CPU a request is the steadiest figure on a shared machine. Pin the load and the server to
+ * different cores.
  */
 #include "address.h"
+#include "idle.h"
 #include <fcntl.h>
 #include <math.h>
 #include <sys/mman.h>
-#include <time.h>
 
 /* A message starts at one of PHASES places in the pattern, so a stale or misrouted one shows. */
 enum { PHASES = 251, MAX_BYTES = 1 << 30, SOURCES = 64 };
@@ -28,12 +29,7 @@ static unsigned char *pattern, input[1 << 20];
 static long round_trips[BUCKETS], trips, checked, records;
 static struct address server;
 static int epoll, pid, bytes;
-
-static double seconds(clockid_t clock) {
-    struct timespec t;
-    must(clock_gettime(clock, &t), "clock_gettime");
-    return t.tv_sec + t.tv_nsec / 1e9;
-}
+static double idle_seconds;
 
 /* The total is exact. The user part is what the kernel samples at each tick. */
 static struct clocks read_clocks(void) {
@@ -53,17 +49,22 @@ static void report(struct clocks *since) {
     struct clocks now = read_clocks();
     int p99 = 0;
     for (long seen = round_trips[0]; seen < trips * 0.99;) seen += round_trips[++p99];
-    printf("%.6f %.9f %.9f %.9f %.9f %ld\n", (double)checked / bytes, now.wall - since->wall, now.total - since->total,
-           now.user - since->user, trips ? exp((p99 + 0.5) / STEPS) / 1e9 : 0, records);
+    printf("%.6f %.9f %.9f %.9f %.9f %ld %.9f\n", (double)checked / bytes, now.wall - since->wall, now.total - since->total,
+           now.user - since->user, trips ? exp((p99 + 0.5) / STEPS) / 1e9 : 0, records, idle_seconds);
     memset(round_trips, 0, sizeof round_trips);
-    trips = checked = records = 0;
+    trips = checked = records = idle_seconds = 0;
     *since = now;
+}
+
+static void count_trip(double duration) {
+    round_trips[(int)(log(duration * 1e9 + 1) * STEPS)]++;
+    trips++;
 }
 
 /* Counts the round trip that has ended, and starts the clock for the next. */
 static void lap(struct client *c) {
     double now = seconds(CLOCK_MONOTONIC);
-    if (c->started) round_trips[(int)(log((now - c->started) * 1e9 + 1) * STEPS)]++, trips++;
+    if (c->started) count_trip(now - c->started);
     c->started = now;
 }
 
@@ -130,6 +131,8 @@ static int run(int busy) {
     for (struct epoll_event ready[BATCH];;) {
         /* A busy load never sleeps, so the server does not pay for waking it. */
         int count = epoll_wait(epoll, ready, BATCH, busy ? 0 : -1);
+        double turn = end_turn();
+        if (!count) idle_seconds += turn;
         for (int i = 0; i < count; i++) {
             struct client *c = ready[i].data.ptr;
             char query;

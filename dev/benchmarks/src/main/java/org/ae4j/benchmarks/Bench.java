@@ -24,7 +24,7 @@ import picocli.CommandLine.Parameters;
         sortOptions = false,
         description = "Runs ae4j and its peers in alternation, on Linux, and prints Markdown tables.",
         footer =
-                "It needs cc, taskset, chrt, redis-server, redis-benchmark, nginx, haproxy, h2load, openssl and its headers, two cores, and 10,000 open files. "
+                "It needs cc, taskset, redis-server, redis-benchmark, nginx, haproxy, h2load, openssl and its headers, two cores, and 10,000 open files. "
                         + "The exit status is 1 if one of ours cannot run, whatever the ratios.")
 public final class Bench implements Callable<Integer> {
     @Parameters(

@@ -1,7 +1,11 @@
 package org.ae4j.benchmarks;
 
 import static org.ae4j.benchmarks.Metric.CPU;
-import static org.ae4j.benchmarks.Rows.served;
+import static org.ae4j.benchmarks.Metric.GARBAGE;
+import static org.ae4j.benchmarks.Metric.MACHINE_CPU;
+import static org.ae4j.benchmarks.Metric.P99;
+import static org.ae4j.benchmarks.Metric.TIME;
+import static org.ae4j.benchmarks.Metric.USER_CPU;
 import static org.ae4j.benchmarks.Target.level;
 import static org.ae4j.benchmarks.Target.times;
 import static org.ae4j.benchmarks.Target.within;
@@ -23,21 +27,26 @@ final class BulkRows {
 
     static List<Row> bulk() {
         return List.of(
-                served("broadcast", "One 65,000 B message to 500 clients, each")
+                transfer("broadcast", "One 65,000 B message to 500 clients, each")
                         .with(new Transfers(500, 65_000).broadcast("direct", 1), JAVA)
                         .expect(times(1.4, CPU, OURS, NETTY)),
-                served("broadcast-small", "100 B messages to 5,000 clients, eight a pass, each")
+                transfer("broadcast-small", "100 B messages to 5,000 clients, eight a pass, each")
                         .with(new Transfers(5000, 100).broadcast("direct", 8), JAVA)
                         .expect(times(2, CPU, OURS, NETTY)),
                 file("file", "An 8 MiB file, 8 clients", new Transfers(8, 8 << 20))
                         .expect(level(CPU, OURS, NETTY), level(CPU, OURS, "nginx")),
+                transfer("file-medium", "A 3,000,000 B file, 8 clients")
+                        .with(new Transfers(8, 3_000_000).fetch("file"), Rows.and(JAVA, "Netty NIO", "nginx"))
+                        .expect(level(CPU, OURS, NETTY), level(CPU, "ae-net nio", "Netty NIO")),
                 file("file-small", "A 20,000 B file, 50 clients", new Transfers(50, 20_000))
                         .expect(times(1.5, CPU, OURS, NETTY)),
+                mixed("mixed", "a file", "file"),
+                mixed("mixed-shared", "a shared buffer", "shared-direct"),
                 proxy("proxy", "Proxying a 64 KiB echo, 20 connections", new Transfers(20, 64 << 10))
                         .expect(times(1.6, CPU, OURS, NETTY), level(CPU, OURS, "HAProxy.*")),
                 proxy("proxy-small", "Proxying a 64 B echo, 200 connections", new Transfers(200, 64))
                         .expect(times(1.3, CPU, OURS, NETTY)),
-                served("echo-large", "Echo, 20 connections, 1 MiB")
+                transfer("echo-large", "Echo, 20 connections, 1 MiB")
                         .with(
                                 new Echo("tcp", 20, 0, 1 << 20, false)::echo,
                                 Rows.and(JAVA, "ae epoll", "C", "C gathered"))
@@ -59,48 +68,61 @@ final class BulkRows {
     private static Row sweepEcho(int bytes) {
         Transfers work = sized(bytes, 50);
         return againstNetty(
-                served("sweep-echo", title("Echo", work)), "", new Echo("tcp", work.clients(), 0, bytes, false)::echo);
+                transfer("sweep-echo", title("Echo", work)),
+                "",
+                new Echo("tcp", work.clients(), 0, bytes, false)::echo);
     }
 
     private static Row sweepWrite(int bytes) {
         Transfers work = sized(bytes, 50);
         return fromEachMemory(
-                served("sweep-write", title("A reply by write, which copies", work)),
+                transfer("sweep-write", title("A reply by write, which copies", work)),
                 memory -> work.fetch("reply-" + memory));
     }
 
     private static Row sweepShared(int bytes) {
         Transfers work = sized(bytes, 50);
         return fromEachMemory(
-                served("sweep-shared", title("A reply by writeShared", work)),
+                transfer("sweep-shared", title("A reply by writeShared", work)),
                 memory -> work.fetch("shared-" + memory));
     }
 
     private static Row sweepBroadcast(int bytes) {
         Transfers work = sized(bytes, 500);
         return fromEachMemory(
-                served("sweep-broadcast", title("A broadcast", work)), memory -> work.broadcast(memory, 1));
+                transfer("sweep-broadcast", title("A broadcast", work)), memory -> work.broadcast(memory, 1));
     }
 
     private static Row sweepFile(int bytes) {
         Transfers work = sized(bytes, 50);
-        return againstNetty(served("sweep-file", title("A file", work)), "", work.fetch("file"));
+        return againstNetty(transfer("sweep-file", title("A file", work)), "", work.fetch("file"));
     }
 
     private static Row sweepProxy(int bytes) {
         Transfers work = sized(bytes, 50);
-        return againstNetty(served("sweep-proxy", title("Proxying an echo", work)), "", work::proxy);
+        return againstNetty(transfer("sweep-proxy", title("Proxying an echo", work)), "", work::proxy);
     }
 
     private static Row file(String name, String title, Transfers work) {
-        return served(name, title)
+        return transfer(name, title)
                 .with(work.fetch("file"), Rows.and(JAVA, "nginx"))
                 .with(", kept open", work.fetch("open-file"), List.of(NETTY))
                 .with(", ./demo files", work.fetch("folder"), List.of(OURS));
     }
 
+    private static Row mixed(String name, String source, String kind) {
+        return transfer(name, "4 clients fetch 8 MiB from " + source + "; the p99 is of 64 B echoes beside them")
+                .with(new Transfers(4, 8 << 20).fetchBesideSmallRequests(kind), JAVA)
+                .expect(times(5, P99, OURS, NETTY), level(CPU, OURS, NETTY));
+    }
+
+    /** On loopback, whoever triggers a transmission pays for it, so the server's CPU is only part of the story. */
+    private static Row transfer(String name, String title) {
+        return new Row(name, title, CPU, MACHINE_CPU, USER_CPU, TIME, P99, GARBAGE);
+    }
+
     private static Row proxy(String name, String title, Transfers work) {
-        return served(name, title).with(work::proxy, Rows.and(JAVA, "HAProxy splicing", "HAProxy copying"));
+        return transfer(name, title).with(work::proxy, Rows.and(JAVA, "HAProxy splicing", "HAProxy copying"));
     }
 
     private static Row fromEachMemory(Row row, Function<String, Function<String, Trial>> trial) {

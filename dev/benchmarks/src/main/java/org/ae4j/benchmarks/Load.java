@@ -3,6 +3,7 @@ package org.ae4j.benchmarks;
 import static org.ae4j.benchmarks.Metric.CPU;
 import static org.ae4j.benchmarks.Metric.GARBAGE;
 import static org.ae4j.benchmarks.Metric.HEAP;
+import static org.ae4j.benchmarks.Metric.MACHINE_CPU;
 import static org.ae4j.benchmarks.Metric.P99;
 import static org.ae4j.benchmarks.Metric.RECORDS;
 import static org.ae4j.benchmarks.Metric.TIME;
@@ -33,22 +34,27 @@ record Load(String program, List<?> arguments) {
     Map<Metric, Double> measure(Lab lab, Server.Spec spec, String addressKind, double seconds)
             throws IOException, InterruptedException {
         try (Server server = new Server(lab, spec, addressKind);
+                Cores cores = new Cores(lab);
                 Child load = start(lab, server)) {
             server.warmUp(() -> Thread.sleep(lab.smoke ? 100 : 400));
-            load.ask(END_INTERVAL);
-            long compiled = server.compilerNanos();
             double allocated = server.allocated();
+            load.ask(END_INTERVAL);
+            Cores.Reading before = cores.read();
+            long compiled = server.compilerNanos();
             Thread.sleep((long) (seconds * 1000));
             long compiling = server.compilerNanos() - compiled;
-            double garbage = server.allocated() - allocated;
+            double unusedCores = cores.read().unusedSince(before);
             double[] figures = load.ask(END_INTERVAL);
+            double garbage = server.allocated() - allocated;
             double requests = figures[0];
             if (requests == 0) {
                 throw new IOException("no replies");
             }
+            double machineSeconds = (2 - unusedCores) * figures[1] - figures[6];
             return Map.of(
                     TIME, figures[1] * 1e9 / requests,
                     CPU, (figures[2] * 1e9 - compiling) / requests,
+                    MACHINE_CPU, (machineSeconds * 1e9 - compiling) / requests,
                     USER_CPU, Math.max(0, figures[3] * 1e9 - compiling) / requests,
                     P99, figures[4] == 0 ? Double.NaN : figures[4] * 1e9,
                     RECORDS, figures[5] / requests,

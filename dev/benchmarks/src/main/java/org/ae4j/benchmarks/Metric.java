@@ -5,6 +5,8 @@ import java.util.Locale;
 /** What a trial measures. Less is better, for all of them. */
 enum Metric {
     CPU("server CPU", "ns"),
+    /** All that both cores do, the load and interrupts included, but for spinning and the JIT. */
+    MACHINE_CPU("machine CPU", "ns"),
     USER_CPU("CPU outside the kernel", "ns"),
     TIME("time", "ns"),
     MEDIAN("median", "ns"),

@@ -12,7 +12,10 @@ final class NativeServers {
     static List<String> command(Lab lab, Server.Spec spec, String address) throws IOException, InterruptedException {
         String port = Server.port(address);
         return switch (spec.contender()) {
-            case "C" -> List.of(lab.program("echo-floor"), address);
+            case "C" ->
+                spec.kind().equals("short")
+                        ? List.of(lab.program("echo-floor"), address, "closing")
+                        : List.of(lab.program("echo-floor"), address);
             case "C gathered" -> List.of(lab.program("echo-floor"), address, "gathered");
             case "redis-server" -> redis(lab, port);
             case "nginx" -> nginx(lab, port);

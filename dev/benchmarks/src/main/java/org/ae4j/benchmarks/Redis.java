@@ -13,9 +13,11 @@ final class Redis {
 
     private Redis() {}
 
+    @SuppressWarnings("try") // The cores are only kept awake.
     static Function<String, Trial> trial(String kind) {
         return contender -> (lab, seconds) -> {
-            try (Server server = new Server(lab, new Server.Spec(contender, kind), "tcp")) {
+            try (Server server = new Server(lab, new Server.Spec(contender, kind), "tcp");
+                    Cores awake = new Cores(lab)) {
                 // The load does not look at what it gets back.
                 Server.exchange(
                         server.address,

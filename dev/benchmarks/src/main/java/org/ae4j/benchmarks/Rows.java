@@ -49,7 +49,8 @@ final class Rows {
                                 level(CPU, "ae-net epoll", "C"),
                                 within(5, CPU, "ae-net epoll", "C gathered"),
                                 ahead(CPU, OURS_NATIVE, "Netty io_uring.*"),
-                                times(1.2, CPU, OURS_NATIVE, "Netty epoll"),
+                                times(1.2, CPU, "ae epoll", "Netty epoll"),
+                                times(1.15, CPU, "ae-net epoll", "Netty epoll"),
                                 times(1.15, CPU, OURS_NIO, "Netty NIO"),
                                 times(2, USER_CPU, OURS_NATIVE, NETTY),
                                 noGarbage(OURS_NATIVE)),
@@ -83,7 +84,7 @@ final class Rows {
                         .expect(ahead(MEDIAN, "ae epoll", NETTY)),
                 new Row("heap", "An idle connection, of 9,000", HEAP)
                         .with(Echo::idleHeap, List.of("ae epoll", "ae-net epoll", "Netty epoll"))
-                        .expect(times(5, HEAP, OURS_NATIVE, NETTY)),
+                        .expect(times(5, HEAP, "ae epoll", NETTY), atMost(320, "320 B", HEAP, "ae-net epoll")),
                 new Row("start-up", "JVM start to first reply", TIME)
                         .with(StartUp::trial, List.of("ae-net epoll", "ae-net nio", "Netty epoll", "Netty NIO"))
                         .expect(ahead(TIME, "ae-net epoll", "Netty epoll"), ahead(TIME, "ae-net nio", "Netty NIO")));
@@ -103,12 +104,18 @@ final class Rows {
                                 List.of("ae epoll", "ae nio"))
                         .with(", heap", name -> ECHO.on(new Server.Spec(name, "heap")), List.of("ae epoll", "ae nio")),
                 served("unix", "Unix sockets: echo, 200 connections, 64 B")
-                        .with(new Echo("unix", 200, 0, 64, false)::echo, few),
+                        .with(new Echo("unix", 200, 0, 64, false)::echo, few)
+                        .expect(times(1.15, CPU, "ae-net epoll", "Netty epoll")),
                 served("udp", "UDP ping-pong, 32 clients, 64 B")
                         .with(
                                 new Echo("udp", 32, 0, 64, false)::echo,
                                 List.of("ae epoll", "ae nio", "C", "Netty epoll")),
-                served("churn", "Accept, echo 64 B and close, 50 at once")
+                served("short", "Accept, echo 64 B, and the server closes, 50 at once")
+                        .with(
+                                new Transfers(50, 64)::shortConnections,
+                                List.of("ae-net epoll", "ae-net nio", "C", "Netty epoll"))
+                        .expect(level(CPU, "ae-net epoll", "Netty epoll")),
+                served("churn", "Accept, echo 64 B, and the client closes, 50 at once")
                         .with(new Echo("tcp", 50, 0, 64, true)::echo, few),
                 served("connections-1", "Echo, 1 connection, 64 B").with(new Echo("tcp", 1, 0, 64, false)::echo, few),
                 served("connections-9000", "Echo, 9,000 connections, 64 B")

@@ -19,10 +19,6 @@ final class Server implements AutoCloseable {
     private static final List<String> HEAP =
             List.of("-XX:+UseSerialGC", "-Xms128m", "-Xmx1g", "-XX:MarkSweepAlwaysCompactCount=1");
 
-    /** Runs only while the server sleeps. On a busy host, halting a virtual core can triple a server's CPU time. */
-    private static final List<String> KEEP_AWAKE =
-            List.of("chrt", "--idle", "0", "sh", "-c", "while kill -0 $PPID; do :; done");
-
     /** The JIT counts as quiet during a step of the warm-up if it takes no more CPU time than this. */
     private static final long QUIET_COMPILER_NANOS = 10_000_000;
 
@@ -56,7 +52,7 @@ final class Server implements AutoCloseable {
     private final boolean java;
     private final int quietStepsNeeded;
     private final Child child;
-    private final Child keepAwake;
+    private final List<Path> compilers;
 
     Server(Lab lab, Spec spec, String addressKind) throws IOException, InterruptedException {
         this.lab = lab;
@@ -75,7 +71,7 @@ final class Server implements AutoCloseable {
             awaitListening();
         }
         allocated(); // The first query loads classes, which no measurement should see.
-        keepAwake = lab.startOn(lab.serverCore, KEEP_AWAKE);
+        compilers = moveCompilers();
     }
 
     /** For a server that does not say when it is ready. */
@@ -120,7 +116,7 @@ final class Server implements AutoCloseable {
         return child.ask(Serve.HEAP)[0];
     }
 
-    /** Repeats the step until the JIT, which shares the server's core, has gone quiet. */
+    /** Repeats the step until the JIT has gone quiet. */
     void warmUp(Step step) throws IOException, InterruptedException {
         int quietSteps = 0;
         long deadline = System.nanoTime() + lab.longestWarmUp.toNanos();
@@ -140,21 +136,33 @@ final class Server implements AutoCloseable {
      */
     long compilerNanos() throws IOException {
         long nanos = 0;
-        try (DirectoryStream<Path> threads =
-                Files.newDirectoryStream(Path.of("/proc/" + process().pid() + "/task"))) {
-            for (Path thread : threads) {
-                if (Files.readString(thread.resolve("comm")).contains("Compiler")) {
-                    nanos += Long.parseLong(
-                            Files.readString(thread.resolve("schedstat")).split(" ", 2)[0]);
-                }
-            }
+        for (Path thread : compilers) {
+            nanos +=
+                    Long.parseLong(Files.readString(thread.resolve("schedstat")).split(" ", 2)[0]);
         }
         return nanos;
     }
 
+    /** Moves the JIT's threads to the load's core, or each of their slices would stall the server. Returns them. */
+    private List<Path> moveCompilers() throws IOException, InterruptedException {
+        List<Path> moved = new ArrayList<>();
+        try (DirectoryStream<Path> threads =
+                Files.newDirectoryStream(Path.of("/proc/" + process().pid() + "/task"))) {
+            for (Path thread : threads) {
+                if (Files.readString(thread.resolve("comm")).contains("Compiler")) {
+                    try (Child taskset = lab.start(List.of(
+                            "taskset", "-pc", lab.loadCore, thread.getFileName().toString()))) {
+                        taskset.awaitSuccess();
+                    }
+                    moved.add(thread);
+                }
+            }
+        }
+        return moved;
+    }
+
     @Override
     public void close() {
-        keepAwake.close();
         child.close();
     }
 }

@@ -10,7 +10,7 @@ import org.ae4j.net.AeConnection;
 import org.ae4j.net.AeHandler;
 import org.jspecify.annotations.Nullable;
 
-/** Our handlers that send files, broadcast and proxy. One serves all of a server's clients. */
+/** Our handlers that send files, broadcast, proxy and hang up. One serves all of a server's clients. */
 final class AeHandlers {
     private interface Body {
         void writeTo(AeConnection c) throws IOException;
@@ -21,6 +21,12 @@ final class AeHandlers {
     static AeHandler of(String kind, List<String> settings) throws IOException {
         if (kind.equals("proxy")) {
             return new Proxy(Serve.address(settings.get(0)));
+        }
+        if (kind.equals("short")) {
+            return (c, in) -> {
+                c.write(in);
+                c.close();
+            };
         }
         Payload payload = new Payload(settings.get(0));
         return switch (kind) {
@@ -45,7 +51,10 @@ final class AeHandlers {
 
     private static AeHandler http(ByteBuffer head, Body body) {
         return (c, in) -> {
-            if (in.remaining() >= Integer.BYTES && in.getInt(in.limit() - Integer.BYTES) == Payload.END_OF_REQUEST) {
+            if (in.get(in.position()) == Payload.PROBE) {
+                c.write(in);
+            } else if (in.remaining() >= Integer.BYTES
+                    && in.getInt(in.limit() - Integer.BYTES) == Payload.END_OF_REQUEST) {
                 in.position(in.limit());
                 c.write(head.rewind());
                 body.writeTo(c);

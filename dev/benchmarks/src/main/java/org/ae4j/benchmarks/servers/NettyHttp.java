@@ -9,7 +9,7 @@ import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.util.function.Supplier;
 
-/** Answers each request with a fixed head and a body, with no codec. */
+/** Answers each request with a fixed head and a body, with no codec, and echoes a probe. */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write comes to exceptionCaught.
 final class NettyHttp extends Replier {
     private final ByteBuf head;
@@ -44,6 +44,10 @@ final class NettyHttp extends Replier {
     @Override
     public void channelRead(ChannelHandlerContext context, Object message) {
         ByteBuf in = (ByteBuf) message;
+        if (in.getByte(in.readerIndex()) == Payload.PROBE) {
+            context.write(in, context.voidPromise());
+            return;
+        }
         if (in.readableBytes() >= Integer.BYTES
                 && in.getInt(in.writerIndex() - Integer.BYTES) == Payload.END_OF_REQUEST) {
             context.write(head.retainedDuplicate(), context.voidPromise());

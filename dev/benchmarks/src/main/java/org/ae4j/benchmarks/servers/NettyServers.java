@@ -2,7 +2,9 @@ package org.ae4j.benchmarks.servers;
 
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandler;
+import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.FixedRecvByteBufAllocator;
 import io.netty.channel.epoll.EpollChannelOption;
@@ -52,6 +54,7 @@ final class NettyServers {
     private static final class Handlers {
         static ChannelHandler of(String kind, List<String> settings) throws IOException {
             return switch (kind) {
+                case "short" -> new LastEcho();
                 case "redis" -> NettyInterpreter.pipeline();
                 case "redis-codec" -> NettyRedis.pipeline();
                 case "tls" -> new TlsEcho(settings).nettyPipeline();
@@ -88,6 +91,17 @@ final class NettyServers {
                     .bind(address)
                     .syncUninterruptibly();
         }
+    }
+
+    @ChannelHandler.Sharable
+    private static final class LastEcho extends Replier {
+        @Override
+        public void channelRead(ChannelHandlerContext context, Object request) {
+            context.writeAndFlush(request).addListener(ChannelFutureListener.CLOSE);
+        }
+
+        @Override
+        public void channelReadComplete(ChannelHandlerContext context) {}
     }
 
     private static final class DatagramEcho extends Replier {

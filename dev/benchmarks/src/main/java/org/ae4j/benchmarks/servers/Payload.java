@@ -12,6 +12,9 @@ record Payload(Path file) {
     /** The last four bytes of a request. The load sends one at a time. */
     static final int END_OF_REQUEST = 0x0d0a0d0a;
 
+    /** The first byte of a small request, which is echoed. */
+    static final byte PROBE = '!';
+
     Payload(String file) {
         this(Path.of(file));
     }
