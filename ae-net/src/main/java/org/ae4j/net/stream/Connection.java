@@ -154,7 +154,9 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
         boolean hasTurn = fromQueue || (!awaitsTurn && connections.isFree());
         awaitsTurn &= !fromQueue;
         output.completeFutures(cause);
-        if (hasTurn) {
+        if (isResting()) {
+            attempt(Connection::watch);
+        } else if (hasTurn) {
             attempt(c -> {
                 c.drain();
                 c.receive();
@@ -289,10 +291,16 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
         if (transport.hasInput()) {
             input.onReadable();
         }
-        if (!input.isReadable()) {
+        if (isResting()) {
+            transport.watchInput(false);
+        } else if (!input.isReadable()) {
             transport.watchInput(input.isOpen());
         }
         transport.watchOutput(output.isBlocked());
+        if (marked && state == State.CLOSING) {
+            // When to look depends on what the flush can send, and the flush ends here again.
+            return;
+        }
         if (waitsForPeer()) {
             timed().watchOutput(patience(), output.size() == 0, this);
         } else if (state != State.OPENING) {
@@ -384,6 +392,19 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
     @Override
     public boolean expectsOutput() {
         return output.waitingReplies() > 0 || (!output.isEnded() && (output.isCongested() || refilled || awaited > 0));
+    }
+
+    /**
+     * Whether a server has closed first, and leaves the socket alone until the first look. A near client has ended by then,
+     * and one wake-up for all such sockets costs far less than an event for each.
+     */
+    private boolean isResting() {
+        return state == State.CLOSING
+                && output.isFinished()
+                && !output.isCut()
+                && !toldOfHangUp
+                && owner.accepts()
+                && progress.awaitsFirstLook();
     }
 
     private boolean waitsForPeer() {

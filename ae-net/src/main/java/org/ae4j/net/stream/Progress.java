@@ -84,7 +84,9 @@ final class Progress {
             long next = Math.max(Math.min(STALL, 2L * gap), Math.min(QUIET, outputSilence() / 4));
             gap = (int) (gap > 0 ? next : endsSoon ? TICK : STALL);
             long left = timeout - Math.max(0, outputSilence());
-            lookIn(left > 0 ? Math.min(gap, left) : gap, proc);
+            long wait = left > 0 ? Math.min(gap, left) : gap;
+            // First looks fall on whole ticks, so that many share a wake-up.
+            lookIn(gap == TICK ? wait + Math.floorMod(-loop.nanoTime(), TICK) : wait, proc);
         }
     }
 
@@ -108,6 +110,11 @@ final class Progress {
         boolean begun = phase == Phase.LOOKED;
         phase = begun ? Phase.STARTED : phase;
         return begun;
+    }
+
+    /** Whether no look has been due since the restart, and the first is no more than two ticks away. */
+    boolean awaitsFirstLook() {
+        return phase == Phase.STARTED ? gap == 0 : phase == Phase.WAITING && gap == TICK;
     }
 
     long inputSilence() {
