@@ -190,8 +190,8 @@ public interface AeIo {
      * not register it with the loop. Opening and sending wait for the disk if the file is not in the system's cache.
      *
      * @throws java.nio.file.FileSystemException if the file is missing, unreadable, or not a regular file
-     * @throws UnsupportedOperationException if this backend cannot send the file without a copy. The native backends can, on
-     *     Linux and for the default file system. nio does not, since an interrupt would close its channel
+     * @throws UnsupportedOperationException if this backend cannot send the file without a copy. Ours can, on Linux and for the
+     *     default file system. nio does not, since an interrupt would close its channel
      */
     default int openFile(Path file) throws IOException {
         throw new UnsupportedOperationException("this backend cannot send files");

@@ -9,6 +9,7 @@ import java.net.SocketAddress;
 import java.net.SocketException;
 import java.net.SocketOption;
 import java.nio.ByteBuffer;
+import java.nio.channels.Channel;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.SelectableChannel;
 import java.nio.channels.UnsupportedAddressTypeException;
@@ -28,14 +29,14 @@ abstract class Endpoint {
         FAILED
     }
 
-    final SelectableChannel channel;
+    final Channel channel;
     /** Set by {@link Handles}, before any other thread can see this. */
     int fd;
 
     /** The pollers that have a key for the channel. The JDK keeps its descriptor open until each has let go. */
     private final Set<NioPoller> pollers = new CopyOnWriteArraySet<>();
 
-    Endpoint(SelectableChannel channel) {
+    Endpoint(Channel channel) {
         this.channel = channel;
     }
 
@@ -70,6 +71,13 @@ abstract class Endpoint {
             return "Address family not supported by protocol";
         }
         return Objects.requireNonNullElse(cause.getMessage(), cause.getClass().getName());
+    }
+
+    final SelectableChannel selectable() throws SocketException {
+        if (channel instanceof SelectableChannel selectable) {
+            return selectable;
+        }
+        throw new SocketException("the nio backend cannot watch a file");
     }
 
     State state() {

@@ -21,6 +21,7 @@ import java.net.SocketOption;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.UnsupportedAddressTypeException;
+import java.nio.file.Path;
 import java.util.Map;
 import java.util.function.Consumer;
 import org.ae4j.AeIo;
@@ -31,6 +32,8 @@ import org.jspecify.annotations.Nullable;
 final class NioIo implements AeIo {
     /** The most that one call moves through a heap buffer. The largest datagram fits. */
     private static final int MAX_STAGED = 256 * 1024;
+
+    private static final Map<Class<?>, String> KINDS = Map.of(Listener.class, "listener", Stream.class, "connection", Datagrams.class, "UDP socket", OpenFile.class, "file");
 
     private final NioPoller poller;
     private final Probe probe;
@@ -131,6 +134,38 @@ final class NioIo implements AeIo {
             throw failure("write", e);
         } finally {
             from[last].limit(limit);
+        }
+    }
+
+    @Override
+    public int openFile(Path file) throws IOException {
+        return Handles.add(OpenFile.open(file));
+    }
+
+    @Override
+    public int readFile(int file, long position, ByteBuffer into) throws IOException {
+        OpenFile.requireLinux();
+        int limit = narrow(into);
+        try {
+            return into.hasRemaining() ? get(file, OpenFile.class).read(position, into) : 0;
+        } catch (IOException e) {
+            throw failure("readFile", e);
+        } finally {
+            into.limit(limit);
+        }
+    }
+
+    @Override
+    public long sendFile(int fd, ByteBuffer head, int file, long position, long count) throws IOException {
+        OpenFile.requireLinux();
+        int limit = narrow(head);
+        try {
+            // The file must wait for the part of the head that does not fit in one call.
+            return get(file, OpenFile.class).send(get(fd, Stream.class), head, position, head.limit() < limit ? 0 : count);
+        } catch (IOException e) {
+            throw failure("sendFile", e);
+        } finally {
+            head.limit(limit);
         }
     }
 
@@ -302,13 +337,13 @@ final class NioIo implements AeIo {
     private int readyWithin(Endpoint endpoint, int mask, long nanos) throws IOException {
         try {
             if (nanos > 0 && endpoint.settle() == State.CONNECTING) {
-                probe.awaitOps(endpoint.channel, OP_CONNECT, nanos);
+                probe.awaitOps(endpoint.selectable(), OP_CONNECT, nanos);
                 return readyWithin(endpoint, mask, 0);
             }
             return switch (endpoint.settle()) {
                 case CONNECTING -> NONE;
                 case FAILED -> mask & (READABLE | WRITABLE);
-                case OPEN -> toMask(probe.awaitOps(endpoint.channel, toOps(endpoint, mask), nanos));
+                case OPEN -> toMask(probe.awaitOps(endpoint.selectable(), toOps(endpoint, mask), nanos));
             };
         } catch (ClosedChannelException e) {
             // Another thread has closed the handle, or has found that its connect failed.
@@ -335,8 +370,7 @@ final class NioIo implements AeIo {
     private static <E extends Endpoint> E get(int fd, Class<E> kind) throws SocketException {
         Endpoint endpoint = Handles.get(fd);
         if (!kind.isInstance(endpoint)) {
-            String name = kind == Listener.class ? "listener" : kind == Stream.class ? "connection" : "UDP socket";
-            throw new SocketException("fd " + fd + " is not a " + name);
+            throw new SocketException("fd " + fd + " is not a " + KINDS.get(kind));
         }
         return kind.cast(endpoint);
     }

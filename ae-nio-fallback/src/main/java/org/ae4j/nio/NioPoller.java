@@ -131,9 +131,9 @@ final class NioPoller implements AePoller {
     }
 
     /** The selector's operations for these directions, of those that the endpoint has. */
-    static int toOps(Endpoint endpoint, int mask) {
+    static int toOps(Endpoint endpoint, int mask) throws IOException {
         int ops = ((mask & READABLE) != 0 ? READ_OPS : 0) | ((mask & WRITABLE) != 0 ? OP_WRITE : 0);
-        return ops & endpoint.channel.validOps();
+        return ops & endpoint.selectable().validOps();
     }
 
     static int toMask(int ops) {
@@ -196,7 +196,7 @@ final class NioPoller implements AePoller {
         probe.endWaits();
     }
 
-    private void watch(Endpoint endpoint, int mask) {
+    private void watch(Endpoint endpoint, int mask) throws IOException {
         int fd = endpoint.fd;
         boolean settled = mask == NONE || endpoint.state() == State.OPEN;
         if (!settled && fd >= wanted.length) {
@@ -205,8 +205,8 @@ final class NioPoller implements AePoller {
         endpoint.watchedBy(this);
         try {
             // The JDK allocates after it has made a new key's interests count, so a new key starts with none.
-            SelectionKey key = endpoint.channel.keyFor(selector);
-            (key != null ? key : endpoint.channel.register(selector, 0, endpoint))
+            SelectionKey key = endpoint.selectable().keyFor(selector);
+            (key != null ? key : endpoint.selectable().register(selector, 0, endpoint))
                     .interestOps(settled ? toOps(endpoint, mask) : OP_CONNECT);
         } catch (ClosedChannelException | CancelledKeyException e) {
             // Its connect has failed, which reviewUnsettled reports, or another thread has just closed it.
@@ -227,7 +227,7 @@ final class NioPoller implements AePoller {
     }
 
     /** Watches the streams that have connected, and reports those that failed. Returns whether any had failed. */
-    private boolean reviewUnsettled() {
+    private boolean reviewUnsettled() throws IOException {
         boolean anyFailed = false;
         for (int fd = unsettled.nextSetBit(0); fd >= 0; fd = unsettled.nextSetBit(fd + 1)) {
             Endpoint endpoint = Handles.find(fd);

@@ -7,6 +7,7 @@ import java.net.SocketException;
 import java.net.SocketOption;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
+import java.nio.channels.FileChannel;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
 import java.util.Map;
@@ -103,6 +104,14 @@ final class Stream extends Endpoint {
     long write(ByteBuffer[] from, int offset, int length) throws IOException {
         try {
             return canTransfer() ? socket.write(from, offset, length) : 0;
+        } catch (ClosedChannelException e) {
+            throw explain(e);
+        }
+    }
+
+    long writeFile(FileChannel file, long position, long count) throws IOException {
+        try {
+            return canTransfer() ? file.transferTo(position, count, socket) : 0;
         } catch (ClosedChannelException e) {
             throw explain(e);
         }

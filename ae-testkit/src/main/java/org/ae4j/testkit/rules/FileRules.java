@@ -161,6 +161,24 @@ public abstract class FileRules extends Rules {
     }
 
     @Test
+    void i14_norDoesItAffectSendFile() throws IOException {
+        int file = open(fileWith(0, Payload.random(0, 100_000)));
+        for (int count : new int[] {10, 100_000}) {
+            Pair pair = fds.tcpPair();
+            long sent;
+            Thread.currentThread().interrupt();
+            try {
+                sent = io.sendFile(pair.far(), bytes(""), file, 0, count);
+                assertTrue(Thread.currentThread().isInterrupted(), "the flag must stay set");
+            } finally {
+                Thread.interrupted();
+            }
+            assertTrue(sent > 0, "an interrupted thread must send as any other");
+            new Payload(Payload.random(0, (int) sent)).expectAt(io, pair.near(), patience, () -> {});
+        }
+    }
+
+    @Test
     void i14_onlyARegularFileOpens() throws IOException {
         open(fileWith(0, bytes(DIGITS)));
         assertThrows(NoSuchFileException.class, () -> open(directory.resolve("missing")), "the file is not there");
