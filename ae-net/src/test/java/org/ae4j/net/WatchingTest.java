@@ -11,9 +11,11 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import java.io.IOException;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import org.ae4j.Ae;
 import org.ae4j.AeIo;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -138,6 +140,27 @@ class WatchingTest extends TlsFixture {
         assertEquals(2 * piece, pair.peer().receiveToEnd().length);
         pair.peer().close();
         assertNull(causeOf(pair));
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void c2_aSocketThatTheServerClosesWakesNobodyAtFirstAndStillLingers(boolean talks) throws IOException {
+        Pair pair = pair(DISCARD);
+        int socket = spy.lastSocket();
+        pair.connection().write(text("bye"));
+        pair.connection().close();
+        passes(1);
+        assertEquals(Ae.NONE, loop.getFileEvents(socket));
+        if (talks) {
+            pair.peer().send("one more thing");
+            skip(Duration.ofMillis(2));
+            pair.peer().send("and another");
+        }
+        assertEquals(3, pair.peer().receiveToEnd().length);
+        assertEquals(1, spy.sockets());
+        pair.peer().close();
+        assertNull(causeOf(pair));
+        until(() -> spy.sockets() == 0);
     }
 
     /** Like illumos, it counts no acknowledgements, and refuses a send buffer of over a mebibyte. */

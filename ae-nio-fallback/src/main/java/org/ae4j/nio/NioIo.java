@@ -33,7 +33,15 @@ final class NioIo implements AeIo {
     /** The most that one call moves through a heap buffer. The largest datagram fits. */
     private static final int MAX_STAGED = 256 * 1024;
 
-    private static final Map<Class<?>, String> KINDS = Map.of(Listener.class, "listener", Stream.class, "connection", Datagrams.class, "UDP socket", OpenFile.class, "file");
+    private static final Map<Class<?>, String> KINDS = Map.of(
+            Listener.class,
+            "listener",
+            Stream.class,
+            "connection",
+            Datagrams.class,
+            "UDP socket",
+            OpenFile.class,
+            "file");
 
     private final NioPoller poller;
     private final Probe probe;
@@ -161,7 +169,8 @@ final class NioIo implements AeIo {
         int limit = narrow(head);
         try {
             // The file must wait for the part of the head that does not fit in one call.
-            return get(file, OpenFile.class).send(get(fd, Stream.class), head, position, head.limit() < limit ? 0 : count);
+            return get(file, OpenFile.class)
+                    .send(get(fd, Stream.class), head, position, head.limit() < limit ? 0 : count);
         } catch (IOException e) {
             throw failure("sendFile", e);
         } finally {

@@ -57,7 +57,8 @@ final class OpenFile extends Endpoint {
             // The JDK also returns 0 past the file's size. A read tells whether that is its true end.
             return sent > 0 || position < file.size() ? sent : copy(to, head, position, count);
         } catch (IOException refused) {
-            // Some file systems allow only reading. If it is the socket that has failed, its first error is the true one.
+            // Some file systems allow only reading. If it is the socket that has failed, its first error is the true
+            // one.
             try {
                 return copy(to, head, position, count);
             } catch (IOException again) {

@@ -74,7 +74,7 @@ class NioPollerTest {
     void aSleepingLoopLetsGoOfAStreamThatWasClosedElsewhere() throws Exception {
         new Thread(other::run).start();
         int[] pair = io.socketPair();
-        SelectableChannel channel = Handles.get(pair[0]).channel;
+        SelectableChannel channel = Handles.get(pair[0]).selectable();
         watchOnceInOtherLoop(pair[0]);
         Thread.sleep(20);
         io.close(pair[0]);
@@ -89,7 +89,7 @@ class NioPollerTest {
         List<SelectableChannel> closed = new ArrayList<>();
         for (int i = 0; i < 100; i++) {
             for (int fd : io.socketPair()) {
-                closed.add(Handles.get(fd).channel);
+                closed.add(Handles.get(fd).selectable());
                 poller.update(fd, NONE, READABLE);
                 io.close(fd);
             }

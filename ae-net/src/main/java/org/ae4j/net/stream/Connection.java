@@ -404,7 +404,8 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
                 && !output.isCut()
                 && !toldOfHangUp
                 && owner.accepts()
-                && progress.awaitsFirstLook();
+                && progress.awaitsFirstLook()
+                && !hasWork();
     }
 
     private boolean waitsForPeer() {
