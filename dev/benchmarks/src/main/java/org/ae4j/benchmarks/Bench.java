@@ -1,10 +1,12 @@
 package org.ae4j.benchmarks;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -15,8 +17,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
 
 /** The benchmarks' command line. It runs on the main thread. */
 @Command(
@@ -25,16 +29,29 @@ import picocli.CommandLine.Parameters;
         description = "Runs ae4j and its peers in alternation, on Linux, and prints Markdown tables.",
         footer =
                 "It needs cc, taskset, redis-server, redis-benchmark, nginx, haproxy, h2load, openssl and its headers, two cores, and 10,000 open files. "
-                        + "The exit status is 1 if one of ours cannot run, whatever the ratios.")
+                        + "The exit status is 1 if one of ours cannot run, or a peer that is to be published, whatever the ratios.")
 public final class Bench implements Callable<Integer> {
     @Parameters(
             paramLabel = "NAME",
             description =
                     "Rows, or the groups headline (the default), bulk, tls, codecs, threads, datagrams, wide and sweep.")
-    List<String> names = List.of("headline");
+    List<String> names = List.of();
 
     @Option(names = "--list", description = "Name the rows.")
     boolean list;
+
+    @Option(
+            names = "--publish",
+            description =
+                    "Run what the page compares (default: every row but streams), and write its tables and chart. "
+                            + "It takes 2 or 3 rounds of 1 s, with shorter warm-ups, and about 25 minutes.")
+    boolean publish;
+
+    @Option(names = "--chart", description = "Only draw ratios.svg, beside the page, from its table.")
+    boolean chart;
+
+    @Option(names = "--page", paramLabel = "FILE", description = "The page (default: docs/performance.md).")
+    Path page = realPage();
 
     @Option(
             names = "--rounds",
@@ -51,7 +68,8 @@ public final class Bench implements Callable<Integer> {
     Double seconds;
 
     @Option(names = "--warm-up", paramLabel = "S", description = "The longest wait for a server's JIT (default: 20).")
-    double warmUp = 20;
+    @Nullable
+    Double warmUp;
 
     @Option(
             names = "--sizes",
@@ -88,9 +106,11 @@ public final class Bench implements Callable<Integer> {
             description = "Show this help.")
     boolean help;
 
-    private record Group(String name, List<Row> rows, int rounds, double seconds) {}
+    @Spec
+    @Nullable
+    CommandSpec spec;
 
-    private boolean oursFailed;
+    private boolean failed;
 
     private Bench() {}
 
@@ -110,39 +130,59 @@ public final class Bench implements Callable<Integer> {
     @Override
     public Integer call() throws IOException, InterruptedException {
         require(sizes.stream().allMatch(size -> size >= 1 && size <= 128 << 20), "--sizes must be from 1 B to 128 MiB");
-        List<Group> groups = List.of(
-                new Group("headline", Rows.headline(), 3, 2),
-                new Group("bulk", BulkRows.bulk(), 3, 2),
-                new Group("tls", TlsRows.tls(), 3, 2),
-                new Group("threads", ThreadRows.threads(), 3, 2),
-                new Group("codecs", CodecRows.codecs(), 3, 2),
-                new Group("datagrams", DatagramRows.datagrams(), 3, 2),
-                new Group("wide", Rows.wide(), 2, 1),
-                new Group("sweep", BulkRows.sweep(sizes), 1, 1));
+        List<Group> groups = Group.all(sizes);
+        check(groups);
         if (list) {
             for (Group group : groups) {
-                System.out.println(group.name);
-                group.rows.forEach(row -> System.out.printf("  %-17s %s%n", row.name, row.title));
+                System.out.println(group.name());
+                group.rows().forEach(row -> System.out.printf("  %-17s %s%n", row.name, row.title));
             }
-            return 0;
+        } else if (publish) {
+            publish();
+        } else if (chart) {
+            new Page(existingPage()).drawChart();
+        } else {
+            compare(groups, names.isEmpty() ? List.of("headline") : names);
         }
-        check(groups);
+        return failed ? 1 : 0;
+    }
+
+    private void publish() throws IOException, InterruptedException {
+        for (String option : List.of("--only", "--against", "--sizes")) {
+            require(
+                    !requireNonNull(spec).commandLine().getParseResult().hasMatchedOption(option),
+                    "the page says what is compared, so --publish takes no " + option);
+        }
+        Path file = existingPage();
+        require(
+                !smoke || !Files.isSameFile(file.resolveSibling("."), realPage().resolveSibling(".")),
+                "a smoke run's figures mean nothing; give --page a copy of the page, in another folder");
+        Lab lab = newLab();
+        System.out.println(lab.describe() + ".");
+        new Publisher(new Page(file), (row, times, length, longestWarmUp) -> {
+                    Results results = alternate(
+                            lab.warmingUpFor(requireNonNullElse(warmUp, longestWarmUp)),
+                            row,
+                            rounds(times),
+                            seconds(length));
+                    System.out.print("\n" + results.table());
+                    return results;
+                })
+                .publish(names);
+    }
+
+    private void compare(List<Group> groups, List<String> chosen) throws IOException, InterruptedException {
         Baseline baseline = against == null ? null : Baseline.build(Lab.root(), against);
-        Lab lab = new Lab(
-                java,
-                jvmFlags,
-                List.of(cores.split(",", -1)),
-                smoke,
-                Duration.ofMillis(smoke ? 0 : (long) (warmUp * 1000)));
+        Lab lab = newLab().warmingUpFor(requireNonNullElse(warmUp, 20.0));
         StringBuilder method = new StringBuilder(lab.describe() + ".\n");
         List<Results> results = new ArrayList<>();
         for (Group group : groups) {
-            int times = rounds != null ? rounds : smoke ? 1 : group.rounds;
-            double length = seconds != null ? seconds : smoke ? 0.5 : group.seconds;
+            int times = rounds(group.rounds());
+            double length = seconds(group.seconds());
             int before = results.size();
-            for (Row row : group.rows) {
+            for (Row row : group.rows()) {
                 row.contenders.keySet().removeIf(only.asPredicate().negate());
-                if ((names.contains(group.name) || names.contains(row.name)) && !row.contenders.isEmpty()) {
+                if ((chosen.contains(group.name()) || chosen.contains(row.name)) && !row.contenders.isEmpty()) {
                     if (baseline != null) {
                         baseline.addTo(row);
                     }
@@ -150,20 +190,38 @@ public final class Bench implements Callable<Integer> {
                 }
             }
             if (results.size() > before) {
-                method.append("Rounds of the %s rows: %d, of %s s each.\n".formatted(group.name, times, length));
+                method.append("Rounds of the %s rows: %d, of %s s each.\n".formatted(group.name(), times, length));
             }
         }
-        if (results.isEmpty()) {
-            throw new IllegalArgumentException("no contender in these rows matches " + only);
-        }
+        require(!results.isEmpty(), "no contender in these rows matches " + only);
         print(method, results);
-        return oursFailed ? 1 : 0;
+    }
+
+    private Lab newLab() throws IOException {
+        return new Lab(java, jvmFlags, List.of(cores.split(",", -1)), smoke);
+    }
+
+    private int rounds(int usual) {
+        return requireNonNullElse(rounds, smoke ? 1 : usual);
+    }
+
+    private double seconds(double usual) {
+        return requireNonNullElse(seconds, smoke ? 0.5 : usual);
+    }
+
+    private static Path realPage() {
+        return Lab.root().resolve("docs/performance.md");
+    }
+
+    private Path existingPage() throws IOException {
+        require(Files.isRegularFile(page), "there is no page " + page);
+        return page.toRealPath();
     }
 
     private void check(List<Group> groups) {
         List<String> known = groups.stream()
-                .flatMap(group ->
-                        Stream.concat(Stream.of(group.name), group.rows.stream().map(row -> row.name)))
+                .flatMap(group -> Stream.concat(
+                        Stream.of(group.name()), group.rows().stream().map(row -> row.name)))
                 .toList();
         for (String name : names) {
             require(known.contains(name), "there is no row '" + name + "'; --list names them");
@@ -197,14 +255,19 @@ public final class Bench implements Callable<Integer> {
                             .collect(joining(", ")));
                 } catch (IOException e) {
                     results.fail(contender.getKey(), String.valueOf(e.getMessage()));
-                    oursFailed |= Rows.isOurs(contender.getKey());
+                    failed |= publish || Rows.isOurs(contender.getKey());
                     System.err.print("cannot run: " + e.getMessage());
                 }
                 System.err.printf(" (%.1f s)%n", (System.nanoTime() - start) / 1e9);
+                // Warming a new process up for each round would double the time that the page takes.
+                if (!publish) {
+                    lab.servers.stop();
+                }
             }
             order.removeIf(contender -> results.hasFailed(contender.getKey()));
             Collections.reverse(order);
         }
+        lab.servers.stop();
         return results;
     }
 

@@ -53,14 +53,14 @@ final class CodecRows {
     @SuppressWarnings("try") // The cores are only kept awake.
     private static Trial http2(String contender) {
         return (lab, seconds) -> {
-            try (Server server = new Server(lab, new Server.Spec(contender, "http2", lab.randomFile(BODY)), "tcp");
-                    Cores awake = new Cores(lab)) {
+            Server server = lab.servers.get(lab, new Server.Spec(contender, "http2", lab.randomFile(BODY)), "tcp");
+            try (Cores awake = new Cores(lab)) {
                 server.warmUp(() -> h2load(lab, server, lab.smoke ? 0.05 : 0.5));
                 double allocated = server.allocated();
-                long cpu = Redis.cpuNanos(server);
+                long cpu = server.cpuNanos();
                 double requests = h2load(lab, server, seconds);
                 return Map.of(
-                        CPU, (Redis.cpuNanos(server) - cpu) / requests,
+                        CPU, (server.cpuNanos() - cpu) / requests,
                         GARBAGE, (server.allocated() - allocated) / requests);
             }
         };

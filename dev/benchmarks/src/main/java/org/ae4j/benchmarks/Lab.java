@@ -35,35 +35,42 @@ final class Lab {
     final List<String> extraFlags;
     final String serverCore;
     final String loadCore;
+    final Servers servers;
     private final Path directory;
 
-    Lab(String java, List<String> extraFlags, List<String> cores, boolean smoke, Duration longestWarmUp)
-            throws IOException {
+    Lab(String java, List<String> extraFlags, List<String> cores, boolean smoke) throws IOException {
         this.java = java;
         this.classPath = System.getProperty("java.class.path");
         this.extraFlags = extraFlags;
         this.smoke = smoke;
-        this.longestWarmUp = longestWarmUp;
+        longestWarmUp = Duration.ZERO;
         serverCore = cores.get(0);
         loadCore = cores.get(1);
+        servers = new Servers();
         directory = Files.createTempDirectory("ae-bench");
         Runtime.getRuntime().addShutdownHook(new Thread(this::cleanUp));
     }
 
-    private Lab(Lab lab, String classPath) {
+    private Lab(Lab lab, String classPath, Duration longestWarmUp) {
         this.classPath = classPath;
         java = lab.java;
         extraFlags = lab.extraFlags;
         smoke = lab.smoke;
-        longestWarmUp = lab.longestWarmUp;
+        this.longestWarmUp = longestWarmUp;
         serverCore = lab.serverCore;
         loadCore = lab.loadCore;
+        servers = lab.servers;
         directory = lab.directory;
     }
 
     /** The same lab, whose measured JVMs load another build. */
     Lab using(String otherClassPath) {
-        return new Lab(this, otherClassPath);
+        return new Lab(this, otherClassPath, longestWarmUp);
+    }
+
+    /** The same lab, with another limit on a warm-up. A smoke run has none to speak of. */
+    Lab warmingUpFor(double seconds) {
+        return new Lab(this, classPath, Duration.ofMillis(smoke ? 0 : (long) (seconds * 1000)));
     }
 
     /** Those that every JVM gets, then those given here, then the user's. */
@@ -117,8 +124,8 @@ final class Lab {
     /** An address of the kind (tcp, udp or unix) that is free now. */
     String freeAddress(String kind) throws IOException {
         if (kind.equals("unix")) {
-            Path socket = directory.resolve("socket");
-            Files.deleteIfExists(socket);
+            Path socket = Files.createTempFile(directory, "socket", "");
+            Files.delete(socket);
             return "unix:" + socket;
         }
         try (ServerSocket probe = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {

@@ -30,11 +30,11 @@ record Load(String program, List<?> arguments) {
         return lab.randomFile(bytes + SPARE_BYTES);
     }
 
-    /** Starts the server, warms it up under this load, and measures what a request costs it. */
+    /** Warms the server up under this load, and measures what a request costs it. */
     Map<Metric, Double> measure(Lab lab, Server.Spec spec, String addressKind, double seconds)
             throws IOException, InterruptedException {
-        try (Server server = new Server(lab, spec, addressKind);
-                Cores cores = new Cores(lab);
+        Server server = lab.servers.get(lab, spec, addressKind);
+        try (Cores cores = new Cores(lab);
                 Child load = start(lab, server)) {
             server.warmUp(() -> Thread.sleep(lab.smoke ? 100 : 400));
             double allocated = server.allocated();

@@ -16,8 +16,8 @@ final class Redis {
     @SuppressWarnings("try") // The cores are only kept awake.
     static Function<String, Trial> trial(String kind) {
         return contender -> (lab, seconds) -> {
-            try (Server server = new Server(lab, new Server.Spec(contender, kind), "tcp");
-                    Cores awake = new Cores(lab)) {
+            Server server = lab.servers.get(lab, new Server.Spec(contender, kind), "tcp");
+            try (Cores awake = new Cores(lab)) {
                 // The load does not look at what it gets back.
                 Server.exchange(
                         server.address,
@@ -25,10 +25,10 @@ final class Redis {
                         "+OK\r\n$1\r\nv\r\n");
                 server.warmUp(() -> drive(lab, server, lab.smoke ? 0.1 : 0.5));
                 double allocated = server.allocated();
-                long cpu = cpuNanos(server);
+                long cpu = server.cpuNanos();
                 double commands = drive(lab, server, seconds * 2);
                 return Map.of(
-                        Metric.CPU, (double) (cpuNanos(server) - cpu) / commands,
+                        Metric.CPU, (double) (server.cpuNanos() - cpu) / commands,
                         Metric.GARBAGE, (server.allocated() - allocated) / commands);
             }
         };
@@ -43,14 +43,5 @@ final class Redis {
             load.awaitSuccess();
         }
         return each * 2;
-    }
-
-    static long cpuNanos(Server server) throws IOException {
-        return server.process()
-                        .info()
-                        .totalCpuDuration()
-                        .orElseThrow(() -> new IOException("the server has gone"))
-                        .toNanos()
-                - server.compilerNanos();
     }
 }

@@ -92,7 +92,14 @@ final class Results {
                 .flatMap(contender -> summary(contender, metric).map(s -> new Figure(contender, s)).stream());
     }
 
-    private Optional<Summary> summary(String contender, Metric metric) {
+    /** The best figure of those who match. There is none if one of them failed, since it might have been the best. */
+    Optional<Summary> bestOfAll(String pattern, Metric metric) {
+        return failures.keySet().stream().anyMatch(contender -> contender.matches(pattern))
+                ? Optional.empty()
+                : figures(pattern, metric).map(Figure::summary).min(Comparator.comparingDouble(Summary::median));
+    }
+
+    Optional<Summary> summary(String contender, Metric metric) {
         double[] values = trials.getOrDefault(contender, List.of()).stream()
                 .mapToDouble(figures -> figures.getOrDefault(metric, Double.NaN))
                 .filter(Double::isFinite)

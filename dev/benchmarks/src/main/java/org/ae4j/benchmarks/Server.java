@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.Socket;
-import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -53,6 +52,7 @@ final class Server implements AutoCloseable {
     private final int quietStepsNeeded;
     private final Child child;
     private final List<Path> compilers;
+    private boolean warm;
 
     Server(Lab lab, Spec spec, String addressKind) throws IOException, InterruptedException {
         this.lab = lab;
@@ -116,10 +116,11 @@ final class Server implements AutoCloseable {
         return child.ask(Serve.HEAP)[0];
     }
 
-    /** Repeats the step until the JIT has gone quiet. */
+    /** Repeats the step until the JIT has gone quiet. A server that was warmed up before gets half as long. */
     void warmUp(Step step) throws IOException, InterruptedException {
         int quietSteps = 0;
-        long deadline = System.nanoTime() + lab.longestWarmUp.toNanos();
+        long deadline = System.nanoTime() + lab.longestWarmUp.toNanos() / (warm ? 2 : 1);
+        warm = true;
         do {
             long before = compilerNanos();
             step.run();
@@ -135,27 +136,40 @@ final class Server implements AutoCloseable {
      * second is still compiling after minutes, and one that has run for a day is not.
      */
     long compilerNanos() throws IOException {
+        return nanosOf(compilers);
+    }
+
+    /** The CPU time of the other threads so far. */
+    long cpuNanos() throws IOException {
+        return nanosOf(
+                threads().stream().filter(thread -> !compilers.contains(thread)).toList());
+    }
+
+    private static long nanosOf(List<Path> threads) throws IOException {
         long nanos = 0;
-        for (Path thread : compilers) {
+        for (Path thread : threads) {
             nanos +=
                     Long.parseLong(Files.readString(thread.resolve("schedstat")).split(" ", 2)[0]);
         }
         return nanos;
     }
 
+    private List<Path> threads() throws IOException {
+        try (Stream<Path> threads = Files.list(Path.of("/proc/" + process().pid() + "/task"))) {
+            return threads.toList();
+        }
+    }
+
     /** Moves the JIT's threads to the load's core, or each of their slices would stall the server. Returns them. */
     private List<Path> moveCompilers() throws IOException, InterruptedException {
         List<Path> moved = new ArrayList<>();
-        try (DirectoryStream<Path> threads =
-                Files.newDirectoryStream(Path.of("/proc/" + process().pid() + "/task"))) {
-            for (Path thread : threads) {
-                if (Files.readString(thread.resolve("comm")).contains("Compiler")) {
-                    try (Child taskset = lab.start(List.of(
-                            "taskset", "-pc", lab.loadCore, thread.getFileName().toString()))) {
-                        taskset.awaitSuccess();
-                    }
-                    moved.add(thread);
+        for (Path thread : threads()) {
+            if (Files.readString(thread.resolve("comm")).contains("Compiler")) {
+                String id = thread.getFileName().toString();
+                try (Child taskset = lab.start(List.of("taskset", "-pc", lab.loadCore, id))) {
+                    taskset.awaitSuccess();
                 }
+                moved.add(thread);
             }
         }
         return moved;

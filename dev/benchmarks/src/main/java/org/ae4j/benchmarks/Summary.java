@@ -13,7 +13,10 @@ record Summary(double median, double least, double most) {
 
     /** The median, and half the range as a share of it. A share of next to nothing would be noise. */
     String format(Metric metric) {
-        return metric.format(median)
-                + (median < 1 || least == most ? "" : " +-" + Math.round(50 * (most - least) / median) + "%");
+        return metric.format(median) + (median < 1 || least == most ? "" : " +-" + spreadPercent() + "%");
+    }
+
+    long spreadPercent() {
+        return Math.round(50 * (most - least) / median);
     }
 }

@@ -41,7 +41,7 @@ record Transfers(int clients, int bytes) {
     /** An echo through the contender's proxy. */
     Trial proxy(String contender) {
         return (lab, seconds) -> {
-            String target = lab.freeAddress("tcp");
+            String target = lab.servers.proxyTarget(lab);
             return Load.of("echo-load", Load.messages(lab, bytes), bytes, clients, 0, target)
                     .measure(lab, new Server.Spec(contender, "proxy", target), "tcp", seconds);
         };

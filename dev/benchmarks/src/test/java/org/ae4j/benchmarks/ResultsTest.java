@@ -70,9 +70,8 @@ class ResultsTest {
 
     @Test
     void everyTargetNamesContendersAndAMetricOfItsRow() {
-        for (Row each : Stream.of(
-                        Rows.headline(), BulkRows.bulk(), TlsRows.tls(), Rows.wide(), BulkRows.sweep(List.of(100)))
-                .flatMap(List::stream)
+        for (Row each : Group.all(List.of(100)).stream()
+                .flatMap(group -> group.rows().stream())
                 .toList()) {
             for (Target target : each.targets) {
                 assertTrue(each.metrics.contains(target.metric()), each.name);
