@@ -4,6 +4,8 @@ import static org.ae4j.Ae.NONE;
 import static org.ae4j.Ae.READABLE;
 import static org.ae4j.Ae.WRITABLE;
 
+import java.net.Inet6Address;
+import java.net.InetSocketAddress;
 import java.net.PortUnreachableException;
 import java.net.SocketAddress;
 import java.net.SocketException;
@@ -16,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A UDP socket. Sending never blocks, and what arrives at a full buffer is dropped. */
 final class UdpSocket extends SimSocket {
-    private static final int LARGEST_DATAGRAM = 65_507;
+    private static final int LARGEST_IPV4 = 65_507, LARGEST_IPV6 = 65_527;
     private static final int DEFAULT_BUFFER = 128 << 10;
     /** What a datagram takes of the buffer besides its bytes, so that empty ones fill it too. */
     private static final int OVERHEAD = 64;
@@ -43,7 +45,13 @@ final class UdpSocket extends SimSocket {
         if (to == null) {
             throw notConnected("send");
         }
-        if (from.remaining() > LARGEST_DATAGRAM) {
+        if (isIpv6(to) && !isIpv6(local())) {
+            throw new SocketException("send: Address family not supported by protocol");
+        }
+        if (to instanceof InetSocketAddress internet && internet.getPort() == 0) {
+            throw new SocketException("send: Invalid argument");
+        }
+        if (from.remaining() > (isIpv6(to) ? LARGEST_IPV6 : LARGEST_IPV4)) {
             throw new SocketException("send: Message too long");
         }
         throwRefusal("send");
@@ -100,6 +108,10 @@ final class UdpSocket extends SimSocket {
     @Override
     public String toString() {
         return describe(local());
+    }
+
+    private static boolean isIpv6(SocketAddress address) {
+        return address instanceof InetSocketAddress internet && internet.getAddress() instanceof Inet6Address;
     }
 
     private void onDatagram(Datagram datagram) {
