@@ -99,6 +99,7 @@ public final class Abi {
     // Sending a run of datagrams as one, on Linux
     static final int SOL_UDP = 17;
     static final int UDP_SEGMENT = 103;
+    static final int UDP_GRO = 104;
 
     // poll
     static final int POLLIN = 0x1;

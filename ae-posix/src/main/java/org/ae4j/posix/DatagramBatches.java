@@ -7,6 +7,7 @@ import static org.ae4j.posix.Abi.ENOPROTOOPT;
 import static org.ae4j.posix.Abi.MSG_DONTWAIT;
 import static org.ae4j.posix.Abi.MSG_NOSIGNAL;
 import static org.ae4j.posix.Abi.SOL_UDP;
+import static org.ae4j.posix.Abi.UDP_GRO;
 import static org.ae4j.posix.Abi.UDP_SEGMENT;
 import static org.ae4j.posix.KnownPeers.NAME_SIZE;
 
@@ -31,12 +32,15 @@ final class DatagramBatches {
     private static final int MOST_MESSAGES = 64;
     /** What every kernel that can segment accepts in one message. */
     private static final int MOST_SEGMENTS = 64, MOST_RUN_BYTES = 65_507;
+    /** Older kernels count the IP and UDP headers towards the most segments. */
+    private static final int PACKET_HEADERS = 48;
 
     // These are offsets in a struct mmsghdr.
     private static final int NAME_LENGTH = 8, IOV = 16, IOV_COUNT = 24, CONTROL = 32, CONTROL_LENGTH = 40;
     private static final int MOVED = 56, HEADER_SIZE = 64;
     // Each header has an annex: a struct iovec, a struct cmsghdr with its value, and an address.
     private static final int IOV_LENGTH = 8, CMSG = 16, CMSG_LEN = 18, CMSG_SPACE = 24, NAME = CMSG + CMSG_SPACE;
+    private static final int CMSG_LEVEL = CMSG + 8, CMSG_TYPE = CMSG + 12, CMSG_VALUE = CMSG + 16;
     private static final int ANNEXES = MOST_MESSAGES * HEADER_SIZE, ANNEX_SIZE = NAME + NAME_SIZE;
     private static final int TABLE_SIZE = ANNEXES + MOST_MESSAGES * ANNEX_SIZE;
     private static final Scratch TABLE = new Scratch(), STAGING = new Scratch();
@@ -44,9 +48,13 @@ final class DatagramBatches {
     private final LibC c;
     private final Transfers transfers;
     private final KnownPeers peers = new KnownPeers();
-    // These describe the messages of the call that is being made: each one's datagrams, and where its bytes end.
+    // These describe the messages of the call that is being made: their count of datagrams, the size of the first,
+    // where
+    // their bytes end, and their peer.
     private final int[] runs = new int[MOST_MESSAGES];
+    private final int[] sizes = new int[MOST_MESSAGES];
     private final int[] ends = new int[MOST_MESSAGES];
+    private final Name[] names = new Name[MOST_MESSAGES];
     private @Nullable Boolean kernelSegments;
 
     DatagramBatches(LibC c, Transfers transfers) {
@@ -60,10 +68,10 @@ final class DatagramBatches {
         int room = Math.max(0, into.limit() - position);
         int slot = room / lengths.length;
         int count = Math.min(lengths.length, MOST_MESSAGES);
-        NativeBuffer table = TABLE.atLeast(TABLE_SIZE);
+        NativeBuffer table = table();
         long address = transfers.address(into, position, room);
         for (int i = 0; i < count; i++) {
-            describe(table, i, address + (long) i * slot, slot, NAME_SIZE);
+            describe(table.bytes(), i, address + (long) i * slot, slot, NAME_SIZE, 0);
         }
         int taken;
         try {
@@ -90,50 +98,33 @@ final class DatagramBatches {
         if (lengths[offset] > Transfers.MAX_STAGED) {
             throw new SocketException("send: Message too long");
         }
-        int sent = sendRuns(fd, from, lengths, to, offset, offset + count, canSegment(fd) ? MOST_SEGMENTS : 1);
+        int sent = sendRuns(fd, from, lengths, to, offset, offset + count, canSegment(fd));
         // The path may refuse a run and take its datagrams, as when they need fragments or the device has no checksums.
         boolean runRefused = sent < 0 && sent != -EAGAIN && sent != -ECONNREFUSED && runs[0] > 1;
-        return runRefused ? sendRuns(fd, from, lengths, to, offset, offset + count, 1) : sent;
+        return runRefused ? sendRuns(fd, from, lengths, to, offset, offset + count, false) : sent;
     }
 
-    private int sendRuns(int fd, ByteBuffer from, int[] lengths, SocketAddress[] to, int first, int end, int longest)
+    private int sendRuns(int fd, ByteBuffer from, int[] lengths, SocketAddress[] to, int first, int end, boolean joins)
             throws IOException {
         int position = from.position();
-        int room = Math.min(from.remaining(), Transfers.MAX_STAGED);
-        NativeBuffer table = TABLE.atLeast(TABLE_SIZE);
-        NativeBuffer staging = STAGING.atLeast(room);
-        int messages = 0, staged = 0;
-        for (int next = first; next < end && messages < MOST_MESSAGES; messages++) {
-            int size = lengths[next];
-            if (size < 0 || size > room - staged) {
-                break;
-            }
-            Name name = peers.encode(to[next]);
-            int run = 1, total = size, most = Math.min(MOST_RUN_BYTES, room - staged);
-            // The kernel cuts at multiples of the first size, so only a run's last datagram may be shorter.
-            for (int i = next + 1; i < end && run < longest && total == run * size; i++) {
-                int length = lengths[i];
-                if (length <= 0 || length > Math.min(size, most - total) || !isNamed(to[i], to[next], name)) {
-                    break;
-                }
-                run++;
-                total += length;
-            }
-            int nameLength = name.write(table.bytes(), annex(messages) + NAME);
-            describe(table, messages, staging.address() + staged, total, nameLength);
-            if (run > 1) {
-                segment(table, messages, size);
-            }
-            next += run;
-            staged += total;
-            runs[messages] = run;
-            ends[messages] = staged;
+        int room = Math.max(0, Math.min(from.limit() - position, Transfers.MAX_STAGED));
+        int messages = plan(lengths, to, first, end, room, joins);
+        int total = start(messages);
+        long address = from.isDirect() ? transfers.address(from, position, total) : stage(from, position, total);
+        NativeBuffer table = table();
+        ByteBuffer bytes = table.bytes();
+        for (int i = 0; i < messages; i++) {
+            int nameLength = names[i].write(bytes, annex(i) + NAME);
+            describe(bytes, i, address + start(i), ends[i] - start(i), nameLength, runs[i] > 1 ? sizes[i] : 0);
         }
-        staging.bytes().put(0, from, position, staged);
         int taken;
-        do {
-            taken = resultOf(c.sendmmsg(fd, table.address(), messages, MSG_DONTWAIT | MSG_NOSIGNAL));
-        } while (taken == -EINTR);
+        try {
+            do {
+                taken = resultOf(c.sendmmsg(fd, table.address(), messages, MSG_DONTWAIT | MSG_NOSIGNAL));
+            } while (taken == -EINTR);
+        } finally {
+            Reference.reachabilityFence(from);
+        }
         if (taken <= 0) {
             return taken;
         }
@@ -145,17 +136,60 @@ final class DatagramBatches {
         return datagrams;
     }
 
-    @SuppressWarnings("ReferenceEquality") // The usual run has one object, which saves the look-up.
-    private boolean isNamed(SocketAddress address, SocketAddress known, Name name) throws IOException {
-        return address == known || peers.encode(address).equals(name);
+    /** Divides as many datagrams as fit into messages, and returns the count of messages. */
+    @SuppressWarnings("ReferenceEquality") // The usual run has one address object, which saves the look-up.
+    private int plan(int[] lengths, SocketAddress[] to, int first, int end, int room, boolean joins)
+            throws IOException {
+        int last = -1;
+        for (int i = first, total = 0; i < end; i++) {
+            int length = lengths[i];
+            if (length < 0 || length > room - total) {
+                break;
+            }
+            Name name = i > first && to[i] == to[i - 1] ? names[last] : peers.encode(to[i]);
+            if (joins && i > first && name.equals(names[last]) && canAppend(last, length)) {
+                runs[last]++;
+            } else if (last + 1 < MOST_MESSAGES) {
+                runs[++last] = 1;
+                sizes[last] = length;
+                names[last] = name;
+            } else {
+                break;
+            }
+            total += length;
+            ends[last] = total;
+        }
+        return last + 1;
     }
 
-    /** A kernel before 4.18 would ignore the request to segment, and send a run as one datagram. */
+    /** The kernel cuts at multiples of the first size, so only a run's last datagram may be shorter, and none empty. */
+    private boolean canAppend(int message, int length) {
+        int size = sizes[message], total = ends[message] - start(message);
+        return total == runs[message] * size
+                && length > 0
+                && length <= size
+                && total + length <= Math.min(MOST_SEGMENTS * size - PACKET_HEADERS, MOST_RUN_BYTES);
+    }
+
+    private int start(int message) {
+        return message == 0 ? 0 : ends[message - 1];
+    }
+
+    private static long stage(ByteBuffer from, int position, int length) {
+        NativeBuffer staging = STAGING.atLeast(length);
+        staging.bytes().put(0, from, position, length);
+        return staging.address();
+    }
+
+    /**
+     * A kernel before 4.18 ignores the request to segment, and sends a run as one datagram. Until 2020, kernels mishandled
+     * a run that multicast or broadcast brought back to the host. Reading UDP_GRO came in 2021, so it rules out both.
+     */
     private boolean canSegment(int fd) {
         if (kernelSegments == null) {
-            NativeBuffer value = TABLE.atLeast(TABLE_SIZE);
+            NativeBuffer value = STAGING.atLeast(2 * Integer.BYTES);
             value.bytes().putInt(Integer.BYTES, Integer.BYTES);
-            if (c.getsockopt(fd, SOL_UDP, UDP_SEGMENT, value.address(), value.address() + Integer.BYTES) == 0) {
+            if (c.getsockopt(fd, SOL_UDP, UDP_GRO, value.address(), value.address() + Integer.BYTES) == 0) {
                 kernelSegments = true;
             } else if (Errno.last() == ENOPROTOOPT) {
                 kernelSegments = false;
@@ -164,28 +198,35 @@ final class DatagramBatches {
         return kernelSegments != null && kernelSegments;
     }
 
-    private static void describe(NativeBuffer table, int message, long data, int length, int nameLength) {
-        int header = message * HEADER_SIZE, annex = annex(message);
-        table.bytes()
-                .putLong(header, table.address() + annex + NAME)
-                .putInt(header + NAME_LENGTH, nameLength)
-                .putLong(header + IOV, table.address() + annex)
-                .putLong(header + IOV_COUNT, 1)
-                .putLong(header + CONTROL, 0)
-                .putLong(header + CONTROL_LENGTH, 0)
-                .putLong(annex, data)
-                .putLong(annex + IOV_LENGTH, length);
+    /** This thread's table. What is the same in every call is written once, while the table is still zeros. */
+    private static NativeBuffer table() {
+        NativeBuffer table = TABLE.atLeast(TABLE_SIZE);
+        if (table.bytes().getLong(IOV_COUNT) == 0) {
+            for (int i = 0; i < MOST_MESSAGES; i++) {
+                int header = i * HEADER_SIZE, annex = annex(i);
+                table.bytes()
+                        .putLong(annex + CMSG, CMSG_LEN)
+                        .putInt(annex + CMSG_LEVEL, SOL_UDP)
+                        .putInt(annex + CMSG_TYPE, UDP_SEGMENT)
+                        .putLong(header, table.address() + annex + NAME)
+                        .putLong(header + CONTROL, table.address() + annex + CMSG)
+                        .putLong(header + IOV, table.address() + annex)
+                        .putLong(header + IOV_COUNT, 1);
+            }
+        }
+        return table;
     }
 
-    private static void segment(NativeBuffer table, int message, int size) {
-        int header = message * HEADER_SIZE, cmsg = annex(message) + CMSG;
-        table.bytes()
-                .putLong(header + CONTROL, table.address() + cmsg)
-                .putLong(header + CONTROL_LENGTH, CMSG_SPACE)
-                .putLong(cmsg, CMSG_LEN)
-                .putInt(cmsg + 8, SOL_UDP)
-                .putInt(cmsg + 12, UDP_SEGMENT)
-                .putShort(cmsg + 16, (short) size);
+    /** The size of a segment is 0 unless the message is a run. */
+    private static void describe(ByteBuffer table, int message, long data, int length, int nameLength, int segment) {
+        int header = message * HEADER_SIZE, annex = annex(message);
+        table.putInt(header + NAME_LENGTH, nameLength)
+                .putLong(header + CONTROL_LENGTH, segment > 0 ? CMSG_SPACE : 0)
+                .putLong(annex, data)
+                .putLong(annex + IOV_LENGTH, length);
+        if (segment > 0) {
+            table.putShort(annex + CMSG_VALUE, (short) segment);
+        }
     }
 
     private static int annex(int message) {

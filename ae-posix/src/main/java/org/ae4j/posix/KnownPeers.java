@@ -3,7 +3,7 @@ package org.ae4j.posix;
 import java.io.IOException;
 import java.net.SocketAddress;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.Map;
@@ -14,8 +14,8 @@ final class KnownPeers {
     /** Room for any IP address. */
     static final int NAME_SIZE = 32;
 
-    /** A full table starts afresh, so strangers can take no more than about a megabyte. */
-    private static final int MOST = 4096;
+    /** A full table starts afresh, so strangers can take no more than about 4 MiB. */
+    private static final int MOST = 16_384;
 
     private final Map<Name, SocketAddress> addresses = new HashMap<>();
     /** Addresses that are equal may still differ in their IPv6 scope. */
@@ -56,39 +56,58 @@ final class KnownPeers {
     /** A struct's contents. It is comparable so that senders whose hashes collide cannot slow the table down. */
     static final class Name implements Comparable<Name> {
         private static final int IPV4_SIZE = 16, IPV6_SIZE = 28;
+        private static final long MIXER = 0x9E3779B97F4A7C15L;
 
-        private final long[] words = new long[NAME_SIZE / Long.BYTES];
-        private int length;
+        private static final Comparator<Name> ORDER = Comparator.<Name>comparingLong(name -> name.head)
+                .thenComparingLong(name -> name.high)
+                .thenComparingLong(name -> name.low)
+                .thenComparingInt(name -> name.scope);
+
+        /** The family, the port, and an IPv4 address. The other parts are IPv6's. */
+        private long head;
+
+        private long high;
+        private long low;
+        private int scope;
+        private boolean ipv6;
 
         private Name read(ByteBuffer bytes, int at, int size) {
-            length = Math.min(size, IPV6_SIZE);
-            words[0] = size >= IPV4_SIZE ? bytes.getLong(at) : 0;
-            words[1] = size >= IPV4_SIZE ? bytes.getLong(at + 8) : 0;
-            words[2] = size >= IPV6_SIZE ? bytes.getLong(at + 16) : 0;
-            words[3] = size >= IPV6_SIZE ? bytes.getInt(at + 24) : 0;
+            ipv6 = size >= IPV6_SIZE;
+            head = size >= IPV4_SIZE ? bytes.getLong(at) : 0;
+            high = ipv6 ? bytes.getLong(at + 8) : 0;
+            low = ipv6 ? bytes.getLong(at + 16) : 0;
+            scope = ipv6 ? bytes.getInt(at + 24) : 0;
             return this;
         }
 
         /** Returns the struct's length. */
         int write(ByteBuffer bytes, int at) {
-            bytes.putLong(at, words[0]).putLong(at + 8, words[1]).putLong(at + 16, words[2]);
-            bytes.putInt(at + 24, (int) words[3]);
-            return length;
+            bytes.putLong(at, head).putLong(at + 8, high);
+            if (!ipv6) {
+                return IPV4_SIZE;
+            }
+            bytes.putLong(at + 16, low).putInt(at + 24, scope);
+            return IPV6_SIZE;
         }
 
         @Override
         public int compareTo(Name other) {
-            return Arrays.compare(words, other.words);
+            return ORDER.compare(this, other);
         }
 
         @Override
         public boolean equals(@Nullable Object other) {
-            return other instanceof Name name && Arrays.equals(words, name.words);
+            return other instanceof Name name
+                    && head == name.head
+                    && high == name.high
+                    && low == name.low
+                    && scope == name.scope;
         }
 
+        /** Peers differ in a few bits, anywhere. Multiplying carries each of them into the upper half. */
         @Override
         public int hashCode() {
-            return Arrays.hashCode(words);
+            return Long.hashCode(((head * MIXER + high) * MIXER + low) * MIXER);
         }
     }
 }

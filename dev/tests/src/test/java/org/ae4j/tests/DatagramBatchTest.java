@@ -17,6 +17,7 @@ import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
 import java.nio.ReadOnlyBufferException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
 import org.ae4j.Ae;
@@ -33,6 +34,7 @@ import org.ae4j.spi.AeBackend;
 import org.ae4j.support.Installed;
 import org.ae4j.testkit.SimBackend;
 import org.junit.jupiter.api.Named;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -86,11 +88,9 @@ class DatagramBatchTest {
     void g8_aRunIsOneMessageUnlessTheSystemRefuses(String system) throws Exception {
         List<Object> messages = new ArrayList<>();
         boolean[] segments = {false};
-        Constructor<PosixIo> withLibC = PosixIo.class.getDeclaredConstructor(LibC.class);
-        withLibC.setAccessible(true);
-        AeIo io = withLibC.newInstance(Strikes.intercept(LibC.class, LIBC.get(), call -> {
+        AeIo io = intercepted(call -> {
             if (call.name().equals("getsockopt")
-                    && call.arguments().subList(1, 3).equals(List.of(17, 103))) {
+                    && call.arguments().subList(1, 3).equals(List.of(17, 104))) {
                 Object result = system.equals("old kernel") ? Linux.fail(LINUX_ENOPROTOOPT) : call.proceed();
                 segments[0] = result.equals(0);
                 return result;
@@ -102,7 +102,7 @@ class DatagramBatchTest {
                 }
             }
             return call.proceed();
-        }));
+        });
         int fd = io.bindDatagram(ANY_PORT);
         try {
             SocketAddress[] to = {io.localAddress(fd), io.localAddress(fd), io.localAddress(fd)};
@@ -110,6 +110,33 @@ class DatagramBatchTest {
             assertEquals(List.of("aa", "bb", "c"), receive(io, fd, ByteBuffer.allocateDirect(16), 3));
             assertEquals(!segments[0] ? List.of(3) : system.equals("willing") ? List.of(1) : List.of(1, 3), messages);
             assumeTrue(segments[0] || system.equals("old kernel"), "this kernel cannot segment");
+        } finally {
+            io.close(fd);
+        }
+    }
+
+    @Test
+    @EnabledOnOs(OS.LINUX)
+    void g8_aLongRunIsDividedAsEveryKernelTakesIt() throws Exception {
+        List<Object> messages = new ArrayList<>();
+        AeIo io = intercepted(call -> {
+            if (call.name().equals("sendmmsg")) {
+                messages.add(call.arguments().get(2));
+                return call.arguments().get(2);
+            }
+            return call.name().equals("getsockopt") && call.arguments().get(2).equals(104) ? 0 : call.proceed();
+        });
+        int fd = io.bindDatagram(ANY_PORT);
+        try {
+            // Some kernels count the headers towards their 64 segments, and no message holds 64 KiB.
+            for (int[] run : new int[][] {{63, 100}, {64, 100}, {54, 1200}, {55, 1200}}) {
+                int[] lengths = new int[run[0]];
+                SocketAddress[] to = new SocketAddress[run[0]];
+                Arrays.fill(lengths, run[1]);
+                Arrays.fill(to, io.localAddress(fd));
+                assertEquals(run[0], io.sendMany(fd, ByteBuffer.allocate(run[0] * run[1]), lengths, to, 0, run[0]));
+            }
+            assertEquals(List.of(1, 2, 1, 2), messages);
         } finally {
             io.close(fd);
         }
@@ -140,6 +167,12 @@ class DatagramBatchTest {
             assertTrue(echoes[0] >= 100, "the work was not done");
             assertEquals(0, least, "bytes allocated in the cleanest round");
         }
+    }
+
+    private static AeIo intercepted(Strikes.Interceptor interceptor) throws Exception {
+        Constructor<PosixIo> withLibC = PosixIo.class.getDeclaredConstructor(LibC.class);
+        withLibC.setAccessible(true);
+        return withLibC.newInstance(Strikes.intercept(LibC.class, LIBC.get(), interceptor));
     }
 
     /** Takes what a socket has sent to itself, into three slots of four bytes. */
