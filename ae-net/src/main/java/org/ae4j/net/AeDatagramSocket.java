@@ -63,7 +63,7 @@ public interface AeDatagramSocket extends AutoCloseable {
      * Copies the buffer's remaining bytes, even if there are none, into the queue as one datagram, and moves its position.
      *
      * @return false, with nothing changed, if the queue is full or the socket is closed. The queue holds 4 MiB, and a datagram
-     *     counts as at least 256 bytes
+     *     counts as 256 bytes more than it has
      * @throws IllegalArgumentException if the address is not a resolved IP address, or there are more bytes than a datagram
      *     holds: 65,507 for IPv4, and 65,527 for IPv6
      */

@@ -20,9 +20,14 @@ import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import org.ae4j.Ae;
@@ -34,6 +39,8 @@ class DatagramSocketTest extends NetFixture {
 
     private final List<SocketAddress> failedPeers = new ArrayList<>();
     private final List<Exception> causes = new ArrayList<>();
+
+    private Runnable afterFailure = () -> {};
 
     /** A socket outside the loop. */
     private final class Remote {
@@ -101,6 +108,40 @@ class DatagramSocketTest extends NetFixture {
         remote.send("outer", outer.localAddress());
         until(() -> seen.size() == 2);
         assertEquals(List.of("inner", "outer"), seen);
+    }
+
+    @Test
+    void g1_aNestedPassGetsTheNextDatagramsInOrder() throws IOException {
+        Remote remote = new Remote();
+        List<String> seen = new ArrayList<>();
+        AeDatagramSocket server = bind((socket, in, from) -> {
+            seen.add(string(in.duplicate()));
+            if (seen.size() == 1) {
+                until(() -> seen.size() == 2);
+                seen.add(string(in));
+            } else if (seen.size() == 4) {
+                remote.send("5", socket.localAddress());
+                until(() -> seen.size() == 6);
+            }
+        });
+        remote.send("1", server.localAddress());
+        remote.send("2", server.localAddress());
+        until(() -> seen.size() == 3);
+        remote.send("3", server.localAddress());
+        remote.send("4", server.localAddress());
+        until(() -> seen.size() == 6);
+        assertEquals(List.of("1", "2", "1", "3", "4", "5"), seen);
+    }
+
+    @Test
+    void g1_theLargestDatagramOfIpv6ComesWhole() throws IOException {
+        assumeTrue(OS.LINUX.isCurrentOs(), "Other systems take less");
+        InetAddress six = ipv6Loopback();
+        AeDatagramSocket server = AeDatagramSocket.bind(loop, new InetSocketAddress(six, 0), REFLECT);
+        Remote remote = new Remote(six);
+        String largest = string(ByteBuffer.wrap(noise(65_527)));
+        remote.send(largest, server.localAddress());
+        remote.expect(largest);
     }
 
     @Test
@@ -203,10 +244,57 @@ class DatagramSocketTest extends NetFixture {
             while (socket.send(bytes.clear(), to)) {
                 accepted++;
             }
-            assertEquals(4 * MIB / Math.max(size, 256), accepted);
+            assertEquals(4 * MIB / (size + 256), accepted);
             assertEquals(0, bytes.position());
             passes(1);
         }
+    }
+
+    @Test
+    void g3_aBacklogKeepsItsBytesAsItGrowsAndMoves() throws IOException {
+        AeDatagramSocket socket = bind(REFLECT);
+        SocketAddress to = new Remote().address;
+        SplittableRandom random = new SplittableRandom(2);
+        ByteBuffer source = ByteBuffer.wrap(noise(128 * KIB));
+        Queue<ByteBuffer> wanted = new ArrayDeque<>();
+        int[] room = {0};
+        spy.intercept("sendMany", (args, real) -> {
+            if (room[0]-- <= 0) {
+                return 0;
+            }
+            ByteBuffer bytes = (ByteBuffer) args[1];
+            int length = ((int[]) args[2])[(int) args[4]];
+            assertEquals(wanted.remove(), bytes.slice(bytes.position(), length));
+            bytes.position(bytes.position() + length);
+            return 1;
+        });
+        for (int round = 0; round < 12; round++) {
+            for (int i = 0; i < 50; i++) {
+                ByteBuffer bytes = source.slice(random.nextInt(64 * KIB), random.nextInt(60_000));
+                if (socket.send(bytes, to)) {
+                    wanted.add(bytes.rewind());
+                }
+            }
+            room[0] = round % 6 == 5 ? wanted.size() : 20;
+            until(() -> room[0] <= 0);
+        }
+        assertEquals(0, wanted.size());
+    }
+
+    @Test
+    void g3_socketsThatTakeTurnsShareTheirRoom() throws IOException {
+        SocketAddress to = new Remote().address;
+        Set<Object> rooms = Collections.newSetFromMap(new IdentityHashMap<>());
+        spy.intercept("sendMany", (args, real) -> {
+            rooms.add(args[1]);
+            return real.proceed();
+        });
+        for (int round = 0; round < 5; round++) {
+            bind(REFLECT).send(text("one"), to);
+            bind(REFLECT).send(text("two"), to);
+            passes(1);
+        }
+        assertEquals(2, rooms.size());
     }
 
     @Test
@@ -285,28 +373,20 @@ class DatagramSocketTest extends NetFixture {
     void g5_aBadDestinationHoldsUpNoOther() throws IOException {
         AeDatagramSocket socket = bind(REFLECT);
         Remote remote = new Remote();
-        SocketAddress bad = new InetSocketAddress(LOOPBACK, 0);
-        if (backend.equals(Network.SIMULATOR)) {
-            // The simulator refuses no address.
-            spy.intercept("sendMany", (args, real) -> {
-                if (((SocketAddress[]) args[3])[(int) args[4]].equals(bad)) {
-                    throw new SocketException("send: Invalid argument");
-                }
-                args[5] = 1;
-                return real.proceed();
-            });
-        }
+        SocketAddress noPort = new InetSocketAddress(LOOPBACK, 0);
+        SocketAddress otherFamily = new InetSocketAddress(InetAddress.getAllByName("::1")[0], port(remote.address));
         // A connected socket refuses everybody else, and keeps its port from being taken.
         Remote refusing = new Remote();
         outsideIo().connectDatagram(refusing.fd, remote.address);
         for (String text : List.of("one", "two")) {
-            socket.send(text("bad"), bad);
-            socket.send(text("bad"), bad);
+            socket.send(text("b".repeat(100)), noPort);
+            socket.send(text("b".repeat(100)), noPort);
+            socket.send(text("bad"), otherFamily);
             socket.send(text("refused"), refusing.address);
             socket.send(text(text), remote.address);
         }
         remote.expect("one", "two");
-        assertEquals(List.of(bad, bad, bad, bad), failedPeers);
+        assertEquals(List.of(noPort, noPort, otherFamily, noPort, noPort, otherFamily), failedPeers);
     }
 
     @Test
@@ -328,6 +408,7 @@ class DatagramSocketTest extends NetFixture {
             takeLogged(fault);
             skip(Duration.ofMinutes(1));
         }
+        assertEquals(4, spy.calls("noteCaught"), "for a simulation's trace");
     }
 
     @Test
@@ -340,9 +421,42 @@ class DatagramSocketTest extends NetFixture {
         });
         Remote remote = new Remote();
         remote.send("", server.localAddress());
+        remote.send("with it", server.localAddress());
         assertThrows(InternalError.class, () -> until(() -> false));
+        remote.expect("with it");
         remote.send("next", server.localAddress());
         remote.expect("next");
+    }
+
+    @Test
+    void g5_anErrorFromOnFailureLosesNoOtherDatagramOrReport() throws IOException {
+        AeDatagramSocket socket = bind(REFLECT);
+        Remote remote = new Remote();
+        afterFailure = () -> {
+            throw new InternalError();
+        };
+        // The error comes after a wait for room.
+        spy.intercept("sendMany", (args, real) -> {
+            args[5] = 1;
+            return spy.calls("sendMany") == 2 ? 0 : real.proceed();
+        });
+        socket.send(text("one"), remote.address);
+        socket.send(text("two"), remote.address);
+        socket.send(text("bad"), new InetSocketAddress(LOOPBACK, 0));
+        socket.send(text("three"), remote.address);
+        assertThrows(InternalError.class, () -> until(() -> false));
+        remote.expect("one", "two", "three");
+
+        loop.setBeforeSleepProc(l -> {
+            throw new IllegalStateException("no disk");
+        });
+        socket.send(text("unsynced"), remote.address);
+        socket.send(text("unsynced"), remote.address);
+        socket.close();
+        assertThrows(InternalError.class, () -> passes(1));
+        assertEquals(3, failedPeers.size());
+        assertEquals(1, spy.calls("close"));
+        loop.setBeforeSleepProc(null);
     }
 
     @Test
@@ -383,6 +497,29 @@ class DatagramSocketTest extends NetFixture {
     }
 
     @Test
+    void g7_theAddressIsFreeAsSoonAsAnIdleSocketCloses() throws IOException {
+        AeDatagramSocket socket = bind(REFLECT);
+        passes(1);
+        socket.close();
+        AeDatagramSocket.bind(loop, socket.localAddress(), REFLECT);
+    }
+
+    @Test
+    void g7_whatWaitsForRoomGetsALastTryAndNoSocketOutlivesTheLoop() throws IOException {
+        AeDatagramSocket socket = bind(REFLECT);
+        Remote remote = new Remote();
+        spy.intercept("sendMany", (args, real) -> 0);
+        socket.send(text("waited"), remote.address);
+        passes(1);
+        spy.intercept("sendMany", (args, real) -> real.proceed());
+        loop.onClose(() -> assertThrows(IllegalStateException.class, () -> bind(REFLECT)));
+        loop.close();
+        assertEquals(List.of(), failedPeers);
+        remote.expect("waited");
+        assertEquals(3, spy.calls("close"), "of both sockets and of the poller");
+    }
+
+    @Test
     void g7_closingTheLoopSendsWhatItCanAndReportsTheRest() throws IOException {
         AeDatagramSocket socket = bind(REFLECT);
         Remote remote = new Remote();
@@ -412,6 +549,7 @@ class DatagramSocketTest extends NetFixture {
             public void onFailure(AeDatagramSocket socket, Exception cause, SocketAddress peer) {
                 causes.add(cause);
                 failedPeers.add(peer);
+                afterFailure.run();
             }
         });
     }

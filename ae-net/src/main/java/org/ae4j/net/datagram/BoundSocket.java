@@ -13,11 +13,14 @@ import java.net.SocketException;
 import java.net.SocketOption;
 import java.nio.ByteBuffer;
 import java.util.Map;
+import java.util.concurrent.RejectedExecutionException;
 import org.ae4j.Ae;
 import org.ae4j.AeEventLoop;
 import org.ae4j.net.AeDatagramSocket;
 import org.ae4j.net.buffer.Tuning;
 import org.ae4j.net.transport.Wildcard;
+import org.ae4j.shared.Failures;
+import org.jspecify.annotations.Nullable;
 
 /** A UDP socket's life, and the calls of its handler. Only the loop's owner may call it. */
 public final class BoundSocket implements AeDatagramSocket, Sender.Owner {
@@ -37,7 +40,11 @@ public final class BoundSocket implements AeDatagramSocket, Sender.Owner {
     private final SocketAddress local;
     private final Handler handler;
     private final Sender sender;
+    private final Runnable deliverUnread = this::deliverUnread;
     private State state = State.OPEN;
+    /** The inbox that has datagrams for this socket, which its handler has not yet been given. */
+    private @Nullable Inbox unread;
+
     private long nextWarning;
 
     private BoundSocket(AeEventLoop loop, LoopSockets shared, int fd, SocketAddress local, Handler handler) {
@@ -46,7 +53,7 @@ public final class BoundSocket implements AeDatagramSocket, Sender.Owner {
         this.fd = fd;
         this.handler = handler;
         this.local = local;
-        sender = new Sender(loop, fd, this);
+        sender = new Sender(loop, fd, shared.queues(), this);
         nextWarning = loop.nanoTime();
     }
 
@@ -136,21 +143,23 @@ public final class BoundSocket implements AeDatagramSocket, Sender.Owner {
     }
 
     void onLoopClosed() {
-        release();
-        sender.onLoopClosed();
+        new Failures()
+                .attempt(this::close)
+                .attempt(sender::onLoopClosed)
+                .attempt(this::release)
+                .rethrow();
     }
 
-    /** A turn ends after so many datagrams, or once the replies to them are a transfer. */
-    private void receive() {
-        int enough = sender.queuedWeight() + Tuning.TRANSFER;
-        Inbox inbox = shared.borrowInbox();
+    private void listen() {
+        loop.createFileEvent(fd, Ae.READABLE, (l, ready, data, mask) -> onReadable());
+    }
+
+    private void onReadable() {
         try {
-            for (int left = Tuning.MOST_AT_ONCE; left > 0 && state == State.OPEN && sender.queuedWeight() < enough; ) {
-                int count = inbox.fill(loop.io(), fd);
-                for (int i = 0; i < count && state == State.OPEN; i++) {
-                    deliver(inbox.datagram(i), inbox.sender(i));
-                }
-                left = count < inbox.capacity() ? 0 : left - count;
+            if (unread == null) {
+                receive();
+            } else {
+                deliverUnread();
             }
         } catch (IOException e) {
             log(this + " could not receive", e);
@@ -160,13 +169,48 @@ public final class BoundSocket implements AeDatagramSocket, Sender.Owner {
                 listen();
             }
             throw e;
-        } finally {
-            shared.giveBack(inbox);
         }
     }
 
-    private void listen() {
-        loop.createFileEvent(fd, Ae.READABLE, (l, ready, data, mask) -> receive());
+    /** A turn ends after so many datagrams, or once the replies to them are a transfer. */
+    private void receive() throws IOException {
+        int enough = sender.queuedWeight() + Tuning.TRANSFER;
+        Inbox inbox = shared.freeInbox();
+        for (int left = Tuning.MOST_AT_ONCE; left > 0 && state == State.OPEN && sender.queuedWeight() < enough; ) {
+            int count = inbox.fill(loop.io(), fd);
+            unread = count > 0 ? inbox : null;
+            if (count > 1) {
+                announceUnread();
+            }
+            deliverUnread();
+            left = count < inbox.capacity() ? 0 : left - count;
+        }
+    }
+
+    /** No poll reports what has left the system. So if the handler nests a pass or throws an error, a task goes on. */
+    private void announceUnread() {
+        try {
+            loop.execute(deliverUnread);
+        } catch (RejectedExecutionException e) {
+            // The loop is closing, and this socket with it.
+        }
+    }
+
+    private void deliverUnread() {
+        while (unread != null) {
+            Inbox inbox = unread;
+            int index = inbox.takeNext();
+            if (!inbox.hasNext()) {
+                unread = null;
+            }
+            try {
+                if (state == State.OPEN) {
+                    deliver(inbox.datagram(index), inbox.sender(index));
+                }
+            } finally {
+                inbox.finish();
+            }
+        }
     }
 
     private void deliver(ByteBuffer datagram, SocketAddress from) {
@@ -174,6 +218,7 @@ public final class BoundSocket implements AeDatagramSocket, Sender.Owner {
         try {
             handler.onDatagram(this, datagram, from);
         } catch (Exception e) {
+            loop.io().noteCaught(e);
             onFailure(e, from);
         } finally {
             if (timing != null) {

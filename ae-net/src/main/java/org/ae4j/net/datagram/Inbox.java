@@ -18,6 +18,9 @@ final class Inbox {
     private final ByteBuffer[] slots;
     private final int[] lengths;
     private final SocketAddress[] senders;
+    private int count;
+    private int taken;
+    private int finished;
 
     private Inbox(ByteBuffer memory) {
         this.memory = memory;
@@ -39,9 +42,30 @@ final class Inbox {
         return slots.length;
     }
 
-    /** Replaces its contents, and returns how many datagrams it now has. */
+    /** Whether every datagram has been taken and finished with. */
+    boolean isFree() {
+        return finished == count;
+    }
+
+    /** Call it only while it is free. Returns how many datagrams it now has. */
     int fill(AeIo io, int fd) throws IOException {
-        return io.receiveMany(fd, memory, lengths, senders);
+        count = io.receiveMany(fd, memory, lengths, senders);
+        taken = 0;
+        finished = 0;
+        return count;
+    }
+
+    boolean hasNext() {
+        return taken < count;
+    }
+
+    /** Returns the next datagram's index. Call {@link #finish} once nobody reads it any more. */
+    int takeNext() {
+        return taken++;
+    }
+
+    void finish() {
+        finished++;
     }
 
     ByteBuffer datagram(int index) {

@@ -9,6 +9,7 @@ import org.ae4j.Ae;
 import org.ae4j.AeEventLoop;
 import org.ae4j.AeFileProc;
 import org.ae4j.net.buffer.Tuning;
+import org.ae4j.shared.Failures;
 
 /**
  * Decides when a socket's datagrams leave. A datagram is <i>due</i> once a before-sleep proc that followed it has returned.
@@ -25,27 +26,32 @@ final class Sender {
     }
 
     private static final Duration PAUSE = Duration.ofNanos(Tuning.TICK);
+    /** It stands for the queue of a socket that has nothing to send, and never changes. */
+    private static final DatagramQueue NOTHING = new DatagramQueue();
 
     private final AeEventLoop loop;
     private final int fd;
     private final Owner owner;
-    private final DatagramQueue queue = new DatagramQueue();
+    private final SpareQueues spares;
     private final Runnable ticket = this::onTicket;
     private final Runnable transmit = this::transmit;
     private final AeFileProc onWritable;
+    private DatagramQueue queue = NOTHING;
     private int due;
     /** The loop still holds these for datagrams that were dropped. None is added meanwhile, or they would pile up. */
     private int voidTickets;
 
     private boolean willTransmit;
 
-    Sender(AeEventLoop loop, int fd, Owner owner) {
+    Sender(AeEventLoop loop, int fd, SpareQueues spares, Owner owner) {
         this.loop = loop;
         this.fd = fd;
+        this.spares = spares;
         this.owner = owner;
         onWritable = (l, ready, data, mask) -> {
             loop.deleteFileEvent(fd, Ae.WRITABLE);
-            transmit();
+            // An error from onFailure must not pass through this proc, or the loop would delete its next event.
+            loop.beforeNextSleep(transmit);
         };
     }
 
@@ -58,6 +64,9 @@ final class Sender {
     }
 
     boolean offer(ByteBuffer datagram, SocketAddress peer) {
+        if (queue.equals(NOTHING)) {
+            queue = spares.borrow();
+        }
         if (!queue.hasRoomFor(datagram.remaining())) {
             return false;
         }
@@ -77,16 +86,25 @@ final class Sender {
         dropAllButDue("the before-sleep proc threw, so the datagram that waited for it was dropped");
     }
 
+    /** What is due gets a last try, since it may have been waiting for room. */
     void onLoopClosed() {
-        due = 0;
-        dropAllButDue("the loop closed before the datagram could leave");
+        new Failures()
+                .attempt(this::sendDue)
+                .attempt(() -> {
+                    due = 0;
+                    dropAllButDue("the loop closed before the datagram could leave");
+                })
+                .rethrow();
     }
 
     private void dropAllButDue(String why) {
         if (queue.size() > due) {
             SocketException cause = new SocketException(why);
-            queue.dropAfter(due).forEach(peer -> owner.onFailure(cause, peer));
-            reportIfEmpty();
+            try {
+                Failures.forEach(queue.dropAfter(due), peer -> owner.onFailure(cause, peer));
+            } finally {
+                restIfEmpty();
+            }
         }
     }
 
@@ -106,31 +124,35 @@ final class Sender {
     }
 
     private void transmit() {
+        // A pass that onFailure nests may then send too.
+        willTransmit = false;
         boolean moved = false;
         try {
-            while (due > 0 && sendOrDrop()) {
-                moved = true;
-            }
+            moved = sendDue();
         } finally {
-            willTransmit = false;
-            if (due > 0) {
+            if (due > 0 && !willTransmit) {
                 awaitRoom(moved);
             }
-            reportIfEmpty();
+            restIfEmpty();
         }
     }
 
-    /** Returns false if the system has no room. */
-    private boolean sendOrDrop() {
-        try {
-            int sent = queue.send(loop.io(), fd, due);
-            due -= sent;
-            return sent > 0;
-        } catch (IOException | RuntimeException e) {
-            due--;
-            owner.onFailure(e, queue.dropFirst());
-            return true;
+    /** Goes on until the system has no room. Returns whether any datagram left or was refused. */
+    private boolean sendDue() {
+        boolean moved = false;
+        for (; due > 0; moved = true) {
+            try {
+                int sent = queue.send(loop.io(), fd, due);
+                if (sent == 0) {
+                    break;
+                }
+                due -= sent;
+            } catch (IOException | RuntimeException e) {
+                due--;
+                owner.onFailure(e, queue.dropFirst());
+            }
         }
+        return moved;
     }
 
     /** On macOS and the BSDs a socket is writable while its interface is full, so a vain try is repeated by a timer. */
@@ -143,8 +165,10 @@ final class Sender {
         willTransmit = true;
     }
 
-    private void reportIfEmpty() {
-        if (isEmpty()) {
+    private void restIfEmpty() {
+        if (isEmpty() && !queue.equals(NOTHING)) {
+            spares.giveBack(queue);
+            queue = NOTHING;
             owner.onEmpty();
         }
     }
