@@ -53,7 +53,8 @@
     <project.build.outputTimestamp>2027-01-01T00:00:00Z</project.build.outputTimestamp>
     <!-- Two JVMs share a module's test classes. Each runs one test at a time, so a test can count its JVM's resources. -->
     <forkCount>2</forkCount>
-    <test.jit/>
+    <!-- Most tests are too short for the optimising compiler and a concurrent collector to repay their cost. -->
+    <test.jvm>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</test.jvm>
     <netty.version>4.2.21.Final</netty.version>
     <junit.version>5.14.5</junit.version>
     <errorprone>-Xplugin:ErrorProne</errorprone>
@@ -138,7 +139,7 @@
           <version>3.5.4</version>
           <configuration>
             <useModulePath>false</useModulePath>
-            <argLine>--enable-native-access=ALL-UNNAMED ${test.jit}</argLine>
+            <argLine>--enable-native-access=ALL-UNNAMED ${test.jvm}</argLine>
             <!-- The slowest classes are in subpackages. Starting with them keeps both JVMs busy to the end. -->
             <runOrder>reversealphabetical</runOrder>
             <forkedProcessTimeoutInSeconds>900</forkedProcessTimeoutInSeconds>

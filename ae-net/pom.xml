@@ -13,11 +13,6 @@
   <name>ae-net</name>
   <description>Servers, clients, buffered connections and loop groups, on every backend.</description>
 
-  <properties>
-    <!-- These tests keep both cores busy, and are too short for the optimising compiler to repay its cost. -->
-    <test.jit>-XX:TieredStopAtLevel=1</test.jit>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>org.ae4j</groupId>

@@ -14,8 +14,8 @@
   <description>Runs Netty 4.2's pipelines and bootstraps on ae4j's loops, and in its simulator.</description>
 
   <properties>
-    <!-- These tests are too short for the optimising compiler to repay its cost. Netty looks for leaks in every buffer. -->
-    <test.jit>-XX:TieredStopAtLevel=1 -Dio.netty.leakDetection.level=paranoid</test.jit>
+    <!-- Netty looks for leaks in every buffer. -->
+    <test.jvm>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dio.netty.leakDetection.level=paranoid</test.jvm>
   </properties>
 
   <dependencyManagement>

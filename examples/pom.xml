@@ -16,8 +16,6 @@
   <properties>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
-    <!-- These tests keep both cores busy, and are too short for the optimising compiler to repay its cost. -->
-    <test.jit>-XX:TieredStopAtLevel=1</test.jit>
   </properties>
 
   <dependencies>

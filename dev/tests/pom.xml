@@ -17,6 +17,8 @@
   <properties>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
+    <!-- The tests of garbage and of native arguments need the JVM as users run it. -->
+    <test.jvm/>
   </properties>
 
   <dependencies>
