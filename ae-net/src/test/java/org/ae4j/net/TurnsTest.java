@@ -48,47 +48,6 @@ class TurnsTest extends NetFixture {
     }
 
     @Test
-    void c17_backlogsShareAPassInTurn() throws IOException {
-        List<Pair> pairs = withBacklogs(serve(DEFAULTS, DISCARD));
-        for (Pair next : pairs) {
-            long unsent = next.connection().unsentBytes(), sent = sent(pairs);
-            passes(1);
-            assertEquals(256 * KIB, sent(pairs) - sent);
-            assertEquals(unsent - 256 * KIB, next.connection().unsentBytes());
-        }
-    }
-
-    @Test
-    void c18_everyBacklogGetsItsLastWrite() throws IOException {
-        AeServer server = serve(DEFAULTS, DISCARD);
-        List<Pair> pairs = withBacklogs(server);
-        long sent = sent(pairs);
-        server.close();
-        passes(1);
-        assertEquals(pairs.size() * 256L * KIB, sent(pairs) - sent);
-    }
-
-    /** Each has had one write and has more to send, and the system plays one that takes all it is given. */
-    private List<Pair> withBacklogs(AeServer server) throws IOException {
-        List<Pair> pairs = join(server, 3);
-        spy.intercept("write", (args, real) -> {
-            ByteBuffer from = (ByteBuffer) args[1];
-            int count = from.remaining();
-            from.position(from.limit());
-            return count;
-        });
-        pairs.forEach(pair -> pair.connection().write(ByteBuffer.allocate(MIB)));
-        passes(1);
-        return pairs;
-    }
-
-    private static long sent(List<Pair> pairs) {
-        return pairs.stream()
-                .mapToLong(pair -> pair.connection().stats().bytesSent())
-                .sum();
-    }
-
-    @Test
     void c17_busyClientsDoNotHoldUpAQuietOne() throws IOException {
         AeServer server = serve(NARROW, Scripted.on("data", c -> c.write(ByteBuffer.allocate(MIB))));
         List<Pair> busy = List.of(join(server), join(server), join(server));

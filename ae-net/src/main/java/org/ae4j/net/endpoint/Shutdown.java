@@ -41,7 +41,6 @@ final class Shutdown {
     /** Gives each connection one last write, and this long to have it acknowledged. */
     void cutOff(long patienceNanos) {
         connections.those(which).forEach(Connection::stopInput);
-        connections.prepareLastWrites();
         long end = loop.nanoTime() + patienceNanos;
         // Even with no delay, a flush comes before the timer.
         after(Duration.ZERO, () -> closeBy(end));

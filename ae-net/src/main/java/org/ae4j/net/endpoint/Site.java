@@ -139,7 +139,6 @@ final class Site {
     /** Closes the loop, with no wait for acknowledgements. Its last flush sends what {@code onShutdown} writes. */
     void endGracePeriod() {
         lastWaitNanos = 0;
-        connections.prepareLastWrites();
         loop.close();
         outgoing.finish();
     }

@@ -123,14 +123,12 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
 
     /** Sends what the before-sleep proc has let through, and makes the kernel's half of a look. */
     @Override
-    public long send(boolean early) {
-        long before = output.sent();
+    public void send(boolean early) {
         marked = false;
         if (early && !progress.isStalledFor(Tuning.STALL)) {
             output.retry();
         }
         attempt(early ? c -> c.sendOnce(true) : c -> c.sendOnce(false));
-        return output.sent() - before;
     }
 
     private void sendOnce(boolean early) {
@@ -978,11 +976,6 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
     @Override
     public boolean isOn(Budget budget) {
         return settings.budget() == budget;
-    }
-
-    @Override
-    public boolean hasOnlyBacklog() {
-        return output.queued() > 0 && !output.isFresh();
     }
 
     @Override

@@ -26,14 +26,8 @@ public final class Connections<C extends Connections.Member> {
         /** Whether it has bytes in the loop's outbox. */
         boolean usesOutbox();
 
-        /** Whether it has output left from earlier flushes, and none that is new. */
-        boolean hasOnlyBacklog();
-
-        /**
-         * Sends what is due, calls no handler, and returns how many bytes went. If it is early, no poll has said whether the
-         * socket has room.
-         */
-        long send(boolean early);
+        /** Sends what is due, and calls no handler. If it is early, no poll has said whether the socket has room. */
+        void send(boolean early);
 
         /** Acts on whatever has changed. If it comes from the queue for turns, it is its turn. */
         void advance(boolean fromQueue);
@@ -57,7 +51,6 @@ public final class Connections<C extends Connections.Member> {
 
     private final ArrayDeque<C> marked = new ArrayDeque<>();
     private final ArrayDeque<C> sent = new ArrayDeque<>();
-    private final ArrayDeque<C> passedOver = new ArrayDeque<>();
     private final ArrayDeque<C> turns = new ArrayDeque<>();
     private final Runnable flush = this::flush;
     private final ArrayDeque<Runnable> afterReport = new ArrayDeque<>();
@@ -68,7 +61,6 @@ public final class Connections<C extends Connections.Member> {
 
     private boolean queued;
     private boolean sending;
-    private boolean lastWrites;
     private boolean warned;
 
     public Connections(AeEventLoop loop) {
@@ -123,11 +115,6 @@ public final class Connections<C extends Connections.Member> {
     public void reportClosed() {
         List.copyOf(sent).forEach(Member::reportIfOver);
         List.copyOf(marked).forEach(Member::reportIfOver);
-    }
-
-    /** The next flush is the last for some, so it passes nobody over. */
-    public void prepareLastWrites() {
-        lastWrites = true;
     }
 
     public boolean isEmpty() {
@@ -233,7 +220,6 @@ public final class Connections<C extends Connections.Member> {
         queued = false;
         try {
             sendAll(false);
-            lastWrites = false;
             gathered = 0;
             repeats = 0;
             buffers.lastMessage().forget();
@@ -260,10 +246,7 @@ public final class Connections<C extends Connections.Member> {
         return may;
     }
 
-    /**
-     * Connections with bytes in the outbox go first, since the others need the outbox to gather their output. Backlogs share
-     * a pass's worth in turn, so that a small request does not wait for a transfer to each of them.
-     */
+    /** Connections with bytes in the outbox go first, since the others need the outbox to gather their output. */
     private void sendAll(boolean early) {
         sending = true;
         try {
@@ -276,35 +259,22 @@ public final class Connections<C extends Connections.Member> {
                 }
             }
             buffers.workspace().emptyOutbox();
-            long count = 0;
             for (int i = marked.size(); i > 0; i--) {
-                C connection = marked.removeFirst();
-                if (!early && !lastWrites && fillsAPass(count) && connection.hasOnlyBacklog()) {
-                    passedOver.add(connection);
-                } else {
-                    count += send(connection, early);
-                }
+                send(marked.removeFirst(), early);
             }
         } finally {
             sending = false;
-            while (!passedOver.isEmpty()) {
-                marked.addFirst(passedOver.removeLast());
-            }
         }
     }
 
-    private long send(C connection, boolean early) {
+    private void send(C connection, boolean early) {
         sent.add(connection);
-        return connection.send(early);
+        connection.send(early);
     }
 
     /** A pass gathers only so much, which bounds its memory and keeps its output in the processor's cache. */
     private boolean isFull() {
-        return fillsAPass(gathered);
-    }
-
-    private boolean fillsAPass(long bytes) {
-        return bytes >= Tuning.TRANSFER && bytes >= (long) Tuning.GATHERED_PER_CONNECTION * size;
+        return gathered >= Tuning.TRANSFER && gathered >= (long) Tuning.GATHERED_PER_CONNECTION * size;
     }
 
     private void queue() {
