@@ -191,7 +191,7 @@ public interface AeIo {
      *
      * @throws java.nio.file.FileSystemException if the file is missing, unreadable, or not a regular file
      * @throws UnsupportedOperationException if this backend cannot send the file without a copy. Ours can, on Linux and for the
-     *     default file system. nio does not, since an interrupt would close its channel
+     *     default file system
      */
     default int openFile(Path file) throws IOException {
         throw new UnsupportedOperationException("this backend cannot send files");

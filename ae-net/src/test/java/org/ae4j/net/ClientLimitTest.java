@@ -125,7 +125,7 @@ class ClientLimitTest extends NetFixture {
         assertArrayEquals(noise(IN_KERNEL), closing.peer().receiveToEnd());
         closing.peer().close();
         waiting.expectEcho();
-        assertEquals(1, spy.sockets());
+        until(() -> spy.sockets() == 1);
     }
 
     @Test

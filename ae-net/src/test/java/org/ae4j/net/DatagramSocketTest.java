@@ -420,9 +420,12 @@ class DatagramSocketTest extends NetFixture {
             socket.send(in, from);
         });
         Remote remote = new Remote();
-        remote.send("", server.localAddress());
-        remote.send("with it", server.localAddress());
-        assertThrows(InternalError.class, () -> until(() -> false));
+        for (String text : List.of("", "", "", "with it")) {
+            remote.send(text, server.localAddress());
+        }
+        for (int i = 0; i < 3; i++) {
+            assertThrows(InternalError.class, () -> until(() -> false));
+        }
         remote.expect("with it");
         remote.send("next", server.localAddress());
         remote.expect("next");

@@ -2,6 +2,7 @@ package org.ae4j.net;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -13,6 +14,8 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import org.ae4j.Ae;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Connections share a loop fairly, and cheaply. */
 class TurnsTest extends NetFixture {
@@ -45,6 +48,33 @@ class TurnsTest extends NetFixture {
         pair.peer().receive(MIB);
         assertTrue(spy.calls("write") <= spy.calls("poll"));
         assertFalse(waitsForWritable());
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void c18_everyBacklogGetsItsLastWrite(boolean loopCloses) throws IOException {
+        AeServer server = serve(DEFAULTS, DISCARD);
+        List<Pair> pairs = join(server, 3);
+        // The system plays one that takes all it is given.
+        spy.intercept("write", (args, real) -> {
+            ByteBuffer from = (ByteBuffer) args[1];
+            int count = from.remaining();
+            from.position(from.limit());
+            return count;
+        });
+        for (Pair pair : pairs) {
+            pair.connection().write(ByteBuffer.allocate(400_000));
+            pair.connection().close();
+        }
+        passes(1);
+        if (loopCloses) {
+            loop.close();
+        } else {
+            server.close();
+        }
+        for (Pair pair : pairs) {
+            assertNull(causeOf(pair));
+        }
     }
 
     @Test

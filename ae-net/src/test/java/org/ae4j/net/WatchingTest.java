@@ -147,6 +147,7 @@ class WatchingTest extends TlsFixture {
     void c2_aSocketThatTheServerClosesWakesNobodyAtFirstAndStillLingers(boolean talks) throws IOException {
         Pair pair = pair(DISCARD);
         int socket = spy.lastSocket();
+        playAPeerThatAcknowledgesAtOnce();
         pair.connection().write(text("bye"));
         pair.connection().close();
         passes(1);
@@ -161,6 +162,44 @@ class WatchingTest extends TlsFixture {
         pair.peer().close();
         assertNull(causeOf(pair));
         until(() -> spy.sockets() == 0);
+    }
+
+    @Test
+    void c2_aResetJustAfterTheDeliveryIsNoCause() throws IOException {
+        AeServer server = serve(DEFAULTS, DISCARD);
+        Pair pair = join(server);
+        playAPeerThatAcknowledgesAtOnce();
+        pair.connection().write(text("bye"));
+        pair.connection().close();
+        passes(1);
+        assertEquals(0, server.clients());
+        pair.peer().expectLast("bye");
+        pair.peer().reset();
+        assertNull(causeOf(pair));
+        until(() -> spy.sockets() == 0);
+    }
+
+    @Test
+    void c2_anInterruptDuringALookAtTheSendQueueHarmsNothing() throws IOException {
+        playASystemThatCannotCount();
+        Pair pair = pair(DEFAULTS, DISCARD);
+        spy.intercept("await", (args, real) -> {
+            if (spy.calls("await") == 1) {
+                Thread.currentThread().interrupt();
+            }
+            return real.proceed();
+        });
+        pair.connection().write(ByteBuffer.wrap(noise(8 * KIB)));
+        pair.connection().close();
+        spy.forgetCalls();
+        passes(1);
+        assertTrue(Thread.interrupted());
+        assertArrayEquals(noise(8 * KIB), pair.peer().receiveToEnd());
+        assertNull(causeOf(pair));
+    }
+
+    private void playAPeerThatAcknowledgesAtOnce() {
+        spy.intercept("unacknowledged", (args, real) -> 0);
     }
 
     /** Like illumos, it counts no acknowledgements, and refuses a send buffer of over a mebibyte. */

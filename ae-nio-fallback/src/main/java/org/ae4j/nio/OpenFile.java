@@ -54,8 +54,8 @@ final class OpenFile extends Endpoint {
         }
         try {
             long sent = to.writeFile(file, position, count);
-            // The JDK also returns 0 past the file's size. A read tells whether that is its true end.
-            return sent > 0 || position < file.size() ? sent : copy(to, head, position, count);
+            // The JDK returns 0 both for a full socket and at the file's end, which its size may not show.
+            return sent > 0 ? sent : copy(to, head, position, count);
         } catch (IOException refused) {
             // Some file systems allow only reading. If it is the socket that has failed, its first error is the true
             // one.

@@ -9,6 +9,7 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.sun.management.ThreadMXBean;
 import java.io.IOException;
@@ -21,6 +22,8 @@ import java.net.SocketAddress;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -62,6 +65,16 @@ class NioIoTest {
         SocketChannel accepted = (SocketChannel) Handles.get(own(io.accept(listener))).channel;
         assertTrue(accepted.getOption(TCP_NODELAY));
         assertTrue(accepted.getOption(SO_KEEPALIVE));
+    }
+
+    @Test
+    void aFileThatOverstatesItsSizeStillEnds() throws IOException {
+        Path path = Path.of("/sys/devices/system/cpu/online");
+        assumeTrue(Files.isReadable(path), "it needs Linux's sysfs");
+        int[] pair = io.socketPair();
+        own(pair[1]);
+        int socket = own(pair[0]), file = own(io.openFile(path)), end = Files.readAllBytes(path).length;
+        assertEquals(-1, io.sendFile(socket, ByteBuffer.allocate(0), file, end, 1 << 20));
     }
 
     @Test

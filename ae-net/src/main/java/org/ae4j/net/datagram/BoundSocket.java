@@ -40,11 +40,12 @@ public final class BoundSocket implements AeDatagramSocket, Sender.Owner {
     private final SocketAddress local;
     private final Handler handler;
     private final Sender sender;
-    private final Runnable deliverUnread = this::deliverUnread;
+    private final Runnable onAnnounced = this::onAnnounced;
     private State state = State.OPEN;
     /** The inbox that has datagrams for this socket, which its handler has not yet been given. */
     private @Nullable Inbox unread;
 
+    private boolean announced;
     private long nextWarning;
 
     private BoundSocket(AeEventLoop loop, LoopSockets shared, int fd, SocketAddress local, Handler handler) {
@@ -179,9 +180,6 @@ public final class BoundSocket implements AeDatagramSocket, Sender.Owner {
         for (int left = Tuning.MOST_AT_ONCE; left > 0 && state == State.OPEN && sender.queuedWeight() < enough; ) {
             int count = inbox.fill(loop.io(), fd);
             unread = count > 0 ? inbox : null;
-            if (count > 1) {
-                announceUnread();
-            }
             deliverUnread();
             left = count < inbox.capacity() ? 0 : left - count;
         }
@@ -190,17 +188,27 @@ public final class BoundSocket implements AeDatagramSocket, Sender.Owner {
     /** No poll reports what has left the system. So if the handler nests a pass or throws an error, a task goes on. */
     private void announceUnread() {
         try {
-            loop.execute(deliverUnread);
+            if (!announced) {
+                loop.execute(onAnnounced);
+                announced = true;
+            }
         } catch (RejectedExecutionException e) {
             // The loop is closing, and this socket with it.
         }
+    }
+
+    private void onAnnounced() {
+        announced = false;
+        deliverUnread();
     }
 
     private void deliverUnread() {
         while (unread != null) {
             Inbox inbox = unread;
             int index = inbox.takeNext();
-            if (!inbox.hasNext()) {
+            if (inbox.hasNext()) {
+                announceUnread();
+            } else {
                 unread = null;
             }
             try {

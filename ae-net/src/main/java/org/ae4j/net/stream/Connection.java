@@ -154,9 +154,7 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
         boolean hasTurn = fromQueue || (!awaitsTurn && connections.isFree());
         awaitsTurn &= !fromQueue;
         output.completeFutures(cause);
-        if (isResting()) {
-            attempt(Connection::watch);
-        } else if (hasTurn) {
+        if (hasTurn) {
             attempt(c -> {
                 c.drain();
                 c.receive();
@@ -301,7 +299,7 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
             // When to look depends on what the flush can send, and the flush ends here again.
             return;
         }
-        if (waitsForPeer()) {
+        if (waitsForPeer() || isResting()) {
             timed().watchOutput(patience(), output.size() == 0, this);
         } else if (state != State.OPENING) {
             long timeout = state == State.OPEN ? settings.idleNanos() : output.isEmpty() ? patience() : Settings.NEVER;
@@ -395,17 +393,11 @@ public final class Connection implements Connections.Member, Input.Reader, Pipe.
     }
 
     /**
-     * Whether a server has closed first, and leaves the socket alone until the first look. A near client has ended by then,
-     * and one wake-up for all such sockets costs far less than an event for each.
+     * Whether a server's socket has just begun to linger, and is left alone until the first look. A near client has ended by
+     * then, and one wake-up for all such sockets costs far less than an event for each.
      */
     private boolean isResting() {
-        return state == State.CLOSING
-                && output.isFinished()
-                && !output.isCut()
-                && !toldOfHangUp
-                && owner.accepts()
-                && progress.awaitsFirstLook()
-                && !hasWork();
+        return state == State.LINGERING && cause == null && owner.accepts() && progress.awaitsFirstLook();
     }
 
     private boolean waitsForPeer() {

@@ -5,6 +5,7 @@ import static org.ae4j.Ae.NONE;
 import static org.ae4j.Ae.WRITABLE;
 
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import org.ae4j.AeIo;
 import org.ae4j.net.buffer.Tuning;
 
@@ -35,7 +36,16 @@ final class SendQueue {
         // An interrupt is for the loop to act on, and would only make this poll fail.
         boolean interrupted = Thread.interrupted();
         try {
-            return io.await(fd, WRITABLE, 0) != NONE;
+            while (true) {
+                try {
+                    return io.await(fd, WRITABLE, 0) != NONE;
+                } catch (InterruptedIOException e) {
+                    if (!Thread.interrupted()) {
+                        throw e;
+                    }
+                    interrupted = true;
+                }
+            }
         } finally {
             if (interrupted) {
                 Thread.currentThread().interrupt();
