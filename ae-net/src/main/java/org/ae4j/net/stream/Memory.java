@@ -2,6 +2,7 @@ package org.ae4j.net.stream;
 
 import static java.util.Comparator.comparing;
 
+import java.nio.ByteBuffer;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -14,6 +15,8 @@ import org.ae4j.net.AeLimitException;
 import org.ae4j.net.buffer.Account;
 import org.ae4j.net.buffer.Budget;
 import org.ae4j.net.buffer.Buffers;
+import org.ae4j.net.buffer.OutputQueue;
+import org.ae4j.net.buffer.OutputQueue.Keep;
 import org.ae4j.net.buffer.Tuning;
 import org.jspecify.annotations.Nullable;
 
@@ -178,6 +181,18 @@ final class Memory {
         }
         if (!hasRoom(more)) {
             budget.loops().forEach(Runnable::run);
+        }
+    }
+
+    /**
+     * As {@link #reserve}, for adding bytes to a queue. The room is read before the cost. In the other order a shared buffer
+     * would count twice, if another loop took it up in between.
+     */
+    void reserveToAdd(Holder asker, OutputQueue queue, ByteBuffer bytes, Keep keep) throws AeLimitException {
+        long room = budget.limit() - budget.used();
+        long cost = queue.costOf(account, bytes, keep);
+        if (cost > room) {
+            reserve(asker, cost);
         }
     }
 

@@ -327,7 +327,7 @@ final class Output {
             leaveOutbox(holder);
             Keep keep = shared ? Keep.SHARE : copyOf(bytes.remaining());
             if (end != End.DROPPED) {
-                memory.reserve(holder, queueBehind(gap).costOf(memory.account(), bytes, keep));
+                memory.reserveToAdd(holder, queueBehind(gap), bytes, keep);
             }
             if (end == End.DROPPED) {
                 lose();
