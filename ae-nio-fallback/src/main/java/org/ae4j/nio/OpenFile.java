@@ -1,15 +1,13 @@
 package org.ae4j.nio;
 
 import java.io.IOException;
-import java.net.SocketAddress;
-import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.FileSystems;
 import java.nio.file.Path;
 
 /** A file to read, and to send with {@link FileChannel#transferTo}. */
-final class OpenFile extends Endpoint {
+final class OpenFile extends NonSocket {
     /** The JDK cannot hold a head back for a file's bytes. Copying up to this many costs less than the head's own packet. */
     private static final int MOST_COPIED = 16 << 10;
 
@@ -57,29 +55,13 @@ final class OpenFile extends Endpoint {
             // The JDK returns 0 both for a full socket and at the file's end, which its size may not show.
             return sent > 0 ? sent : copy(to, head, position, count);
         } catch (IOException refused) {
-            // Some file systems allow only reading. If it is the socket that has failed, its first error is the true
-            // one.
+            // Some file systems allow only reading. If the socket has failed, its first error is the true one.
             try {
                 return copy(to, head, position, count);
             } catch (IOException again) {
                 throw refused;
             }
         }
-    }
-
-    @Override
-    SocketAddress localAddress() throws IOException {
-        throw noConnection();
-    }
-
-    @Override
-    Options options() throws IOException {
-        throw noConnection();
-    }
-
-    @Override
-    SocketException noConnection() {
-        return new SocketException("Socket operation on non-socket");
     }
 
     private long copy(Stream to, ByteBuffer head, long position, long count) throws IOException {

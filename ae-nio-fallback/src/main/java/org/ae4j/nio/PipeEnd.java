@@ -1,14 +1,13 @@
 package org.ae4j.nio;
 
 import java.io.IOException;
-import java.net.SocketAddress;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.nio.channels.Pipe;
 import java.nio.channels.SelectableChannel;
 
 /** Either end of a pipe. */
-final class PipeEnd extends Endpoint {
+final class PipeEnd extends NonSocket {
     private PipeEnd(SelectableChannel end) throws IOException {
         super(end.configureBlocking(false));
     }
@@ -38,22 +37,7 @@ final class PipeEnd extends Endpoint {
     }
 
     @Override
-    SocketAddress localAddress() throws IOException {
-        throw noConnection();
-    }
-
-    @Override
-    Options options() throws IOException {
-        throw noConnection();
-    }
-
-    @Override
     SocketException noStream() {
         return new SocketException(NOT_OPEN);
-    }
-
-    @Override
-    SocketException noConnection() {
-        return new SocketException("Socket operation on non-socket");
     }
 }
