@@ -175,10 +175,9 @@ public interface AeConnection {
      * none of it for the {@linkplain AeConnectionOptions#withCloseTimeout close time-out}. Calling it again does no
      * harm.
      *
-     * <p>An accepted connection first looks for that after one or two milliseconds. If the peer has the output but does
-     * not end its own stream, {@code onClose} waits until it has been quiet for a second. If time runs out when the
-     * kernel has all the output, the handler gets a cause, but the kernel goes on sending for as long as the peer stays
-     * silent.
+     * <p>If the peer has the output but is still sending, {@code onClose} waits until it ends its stream or has been quiet
+     * for a second. If time runs out when the kernel has all the output, the handler gets a cause, but the kernel goes on
+     * sending for as long as the peer stays silent.
      */
     void close();
 

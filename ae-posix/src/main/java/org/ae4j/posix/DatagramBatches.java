@@ -49,8 +49,7 @@ final class DatagramBatches {
     private final Transfers transfers;
     private final KnownPeers peers = new KnownPeers();
     // These describe the messages of the call that is being made: their count of datagrams, the size of the first,
-    // where
-    // their bytes end, and their peer.
+    // where their bytes end, and their peer.
     private final int[] runs = new int[MOST_MESSAGES];
     private final int[] sizes = new int[MOST_MESSAGES];
     private final int[] ends = new int[MOST_MESSAGES];
